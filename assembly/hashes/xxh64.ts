@@ -1,0 +1,71 @@
+import { STATE } from '../../src/kernel/memory-map';
+
+const PRIME1: u64 = 0x9e3779b185ebca87;
+const PRIME2: u64 = 0xc2b2ae3d27d4eb4f;
+const PRIME3: u64 = 0x165667b19e3779f9;
+const PRIME4: u64 = 0x85ebca77c2b2ae63;
+const PRIME5: u64 = 0x27d4eb2f165667c5;
+
+@inline
+function round(lane: u64, input: u64): u64 {
+  return rotl(lane + input * PRIME2, 31) * PRIME1;
+}
+
+@inline
+function mergeLane(hash: u64, lane: u64): u64 {
+  return (hash ^ round(0, lane)) * PRIME1 + PRIME4;
+}
+
+@inline
+function absorbWord(hash: u64, word: u64): u64 {
+  return rotl(hash ^ round(0, word), 27) * PRIME1 + PRIME4;
+}
+
+@inline
+function avalanche(hash: u64): u64 {
+  hash = (hash ^ (hash >> 33)) * PRIME2;
+  hash = (hash ^ (hash >> 29)) * PRIME3;
+  return hash ^ (hash >> 32);
+}
+
+/** XXH64 of exactly eight bytes. */
+@inline
+export function xxh64OfWord(word: u64, seed: u64): u64 {
+  return avalanche(absorbWord(seed + PRIME5 + 8, word));
+}
+
+/** XXH64 of the piece [at, end) of a key. See `HashKernel.hashPiece` for `before` and `last`. */
+@inline
+export function xxh64(at: usize, end: usize, seed: u64, before: u64, last: bool): u64 {
+  const length = <u64>(end - at);
+  let hash = seed + PRIME5;
+  if (length >= 32 || before != 0) {
+    let lane1 = before ? load<u64>(STATE, 0) : seed + PRIME1 + PRIME2;
+    let lane2 = before ? load<u64>(STATE, 8) : seed + PRIME2;
+    let lane3 = before ? load<u64>(STATE, 16) : seed;
+    let lane4 = before ? load<u64>(STATE, 24) : seed - PRIME1;
+    for (; at + 32 <= end; at += 32) {
+      lane1 = round(lane1, load<u64>(at, 0));
+      lane2 = round(lane2, load<u64>(at, 8));
+      lane3 = round(lane3, load<u64>(at, 16));
+      lane4 = round(lane4, load<u64>(at, 24));
+    }
+    if (!last) {
+      store<u64>(STATE, lane1, 0);
+      store<u64>(STATE, lane2, 8);
+      store<u64>(STATE, lane3, 16);
+      store<u64>(STATE, lane4, 24);
+      return 0;
+    }
+    hash = rotl(lane1, 1) + rotl(lane2, 7) + rotl(lane3, 12) + rotl(lane4, 18);
+    hash = mergeLane(mergeLane(mergeLane(mergeLane(hash, lane1), lane2), lane3), lane4);
+  }
+  hash += before + length;
+  for (; at + 8 <= end; at += 8) hash = absorbWord(hash, load<u64>(at));
+  if (at + 4 <= end) {
+    hash = rotl(hash ^ (<u64>load<u32>(at) * PRIME1), 23) * PRIME2 + PRIME3;
+    at += 4;
+  }
+  for (; at < end; at++) hash = rotl(hash ^ (<u64>load<u8>(at) * PRIME5), 11) * PRIME1;
+  return avalanche(hash);
+}

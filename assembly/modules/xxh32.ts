@@ -1,0 +1,16 @@
+// Implements HashKernel (src/kernel/interfaces.ts).
+import { HASHES, TEXT } from '../../src/kernel/memory-map';
+import { xxh32 } from '../hashes/xxh32';
+import { endOf, startOf } from '../hashes/staged';
+
+export function hashKey(length: u32, seed: u32): u32 {
+  return xxh32(TEXT, TEXT + length, seed, 0, true);
+}
+
+export function hashPiece(length: u32, before: f64, last: bool, seed: u32): u32 {
+  return xxh32(TEXT, TEXT + length, seed, <u64>before, last);
+}
+
+export function hashRun(count: u32, seed: u32): void {
+  for (let i: u32 = 0; i < count; i++) store<u32>(i << 2, xxh32(startOf(i), endOf(i), seed, 0, true), HASHES);
+}

@@ -1,0 +1,161 @@
+import { Backend, BloomFilter, optimalBits, optimalHashes } from 'bitloom';
+import { randomFillSync } from 'crypto';
+import type { Case, Contender, Target, Work } from '../case';
+import { KeyKind, makeIntegers, makeKeys } from '../keys';
+
+const FASTEST = 'bloomfilter 1.1.0';
+const OLDER = 'bloomfilter 0.0.18';
+/** `bloom-filters` is so slow that it is timed on this many of the keys. */
+const SLOW_PEER_KEYS = 5000;
+
+type Keys = string[] | Int32Array;
+type Style = 'single' | 'many' | 'lines';
+type Action = 'add' | 'hits' | 'misses';
+
+interface Job {
+  style: Style;
+  action: Action;
+  kind: KeyKind | 'integers';
+  capacity: number;
+  errorRate: number;
+}
+
+/** What the timed loops need of a filter, ours or a peer's. */
+interface Subject {
+  add(key: string | number): unknown;
+  has(key: string | number): boolean;
+  /** The filter's bits, for filling a huge one quickly. */
+  storage?: NodeJS.ArrayBufferView[];
+}
+
+const keyCount = ({ capacity }: Job): number => Math.min(capacity, capacity > 1e6 ? 2e6 : 1e6);
+const isHuge = (job: Job): boolean => keyCount(job) < job.capacity;
+
+function keysOf({ kind }: Job, count: number, first: number): Keys {
+  return kind === 'integers' ? makeIntegers(count, first) : makeKeys(kind, count, first);
+}
+
+function addEach(subject: Subject, keys: Keys): number {
+  for (let i = 0; i < keys.length; i++) subject.add(keys[i]);
+  return keys.length;
+}
+
+function hasEach(subject: Subject, keys: Keys): number {
+  let found = 0;
+  for (let i = 0; i < keys.length; i++) if (subject.has(keys[i])) found++;
+  return found;
+}
+
+/** A filter at capacity, and the keys to time. A huge one gets random bits, which is what a full one has. */
+function prepare(job: Job, subject: Subject, count = keyCount(job)): Keys {
+  if (isHuge(job)) subject.storage?.forEach((bytes) => randomFillSync(bytes));
+  const members = keysOf(job, count, 0);
+  addEach(subject, members);
+  return job.action === 'misses' ? keysOf(job, count, count) : members;
+}
+
+/** Adds go to a new filter each time, except where making one would dwarf them. */
+function keyByKey(job: Job, create: () => Subject, count?: number): Work {
+  const subject = create();
+  const keys = prepare(job, subject, count);
+  if (job.action !== 'add') return () => hasEach(subject, keys);
+  return () => addEach(isHuge(job) || count ? subject : create(), keys);
+}
+
+function ours(job: Job, backend: Backend): Contender {
+  const create = (): BloomFilter => new BloomFilter({ capacity: job.capacity, errorRate: job.errorRate, backend });
+  return () => {
+    if (job.style === 'single' && !isHuge(job)) return keyByKey(job, create);
+    const filter = create();
+    const { parts } = (filter as unknown as { store: { parts: Uint8Array[] } }).store;
+    const keys = prepare(job, Object.assign(filter, { storage: parts }));
+    const target = isHuge(job) ? (): BloomFilter => filter : create;
+    const adding = job.action === 'add';
+    if (job.style === 'single') return () => (adding ? addEach : hasEach)(filter, keys);
+    if (job.style === 'many') return adding ? () => target().addMany(keys) : () => filter.hasMany(keys);
+    const text = Buffer.from(keys.join('\n'));
+    return adding ? () => target().addLines(text) : () => filter.hasLines(text);
+  };
+}
+
+function davies(job: Job, load: () => Promise<typeof import('bloomfilter')>): Contender {
+  return async () => {
+    const bits = optimalBits(job.capacity, job.errorRate);
+    const hashes = Math.round(optimalHashes(bits, job.capacity));
+    const Peer = (await load()).BloomFilter;
+    return keyByKey(job, () => {
+      const peer = new Peer(bits, hashes);
+      return { add: (key) => peer.add(key), has: (key) => peer.test(key), storage: [peer.buckets] };
+    });
+  };
+}
+
+function otherPeers(job: Job): Record<string, Contender> {
+  const { capacity, errorRate } = job;
+  return {
+    mnemonist: async () => {
+      const { default: Peer } = await import('mnemonist/bloom-filter.js');
+      return keyByKey(job, () => {
+        const peer = new Peer({ capacity, errorRate });
+        return { add: (key) => peer.add(key as string), has: (key) => peer.test(key as string) };
+      });
+    },
+    'bloom-filters': async () => {
+      const { BloomFilter: Peer } = await import('bloom-filters');
+      const work = keyByKey(job, () => Peer.create(capacity, errorRate) as Subject, SLOW_PEER_KEYS);
+      return { measure: () => (work(), nanoseconds(work) / SLOW_PEER_KEYS) };
+    },
+    Set: () => keyByKey(job, () => new Set()),
+  };
+}
+
+function nanoseconds(work: Work): number {
+  const start = process.hrtime.bigint();
+  work();
+  return Number(process.hrtime.bigint() - start);
+}
+
+function bloomCase(job: Job, ratio: number | undefined): Case {
+  const { style, action, kind, capacity, errorRate } = job;
+  const method = (action === 'add' ? 'add' : 'has') + { single: '', many: 'Many', lines: 'Lines' }[style];
+  const size = capacity >= 1e6 ? `${capacity / 1e6}M` : capacity.toLocaleString('en');
+  const standard = capacity === 1e6 && errorRate === 0.01 && kind !== 'non-ASCII text';
+  const contenders: Case['contenders'] = {
+    wasm: ours(job, 'wasm'),
+    js: ours(job, 'js'),
+    [FASTEST]: davies(job, () => import('bloomfilter')),
+  };
+  const targets: Target[] = ratio ? [{ ours: 'wasm', peer: FASTEST, ratio }] : [];
+  if (standard && style === 'single') Object.assign(contenders, otherPeers(job));
+  if (standard && style === 'many') {
+    contenders[OLDER] = davies(job, () => import('bloomfilter-2018'));
+    targets.push({ ours: 'wasm', peer: 'js', ratio: 2 }, { ours: 'js', peer: OLDER, ratio: 2 });
+  }
+  const name = `${method}${action === 'add' ? '' : ` ${action}`}, ${kind}, ${size} keys at ${errorRate}`;
+  return { name, operations: keyCount(job), contenders, targets };
+}
+
+/** Style, kind of key, capacity, error rate, and the target against the fastest peer. */
+const JOBS: [Style, Job['kind'], number, number, number | undefined][] = [
+  ['single', '10-byte strings', 1e6, 0.01, 2.5],
+  ['single', '60-byte URLs', 1e6, 0.01, 1.5],
+  ['many', '10-byte strings', 1e6, 0.01, 3],
+  ['many', '60-byte URLs', 1e6, 0.01, 3],
+  ['lines', '10-byte strings', 1e6, 0.01, 4],
+  ['lines', '60-byte URLs', 1e6, 0.01, 4],
+  ['many', 'integers', 1e6, 0.01, 10],
+  ['many', '10-byte strings', 4e8, 0.01, 5],
+  ['many', '60-byte URLs', 4e8, 0.01, 5],
+  ['single', '10-byte strings', 4e8, 0.01, undefined],
+  ['single', '10-byte strings', 1000, 0.01, 1],
+  ['single', '60-byte URLs', 1000, 0.01, 1],
+  ['many', '10-byte strings', 1000, 0.01, 1],
+  ['single', '10-byte strings', 1e6, 1e-4, 1],
+  ['many', '60-byte URLs', 1e6, 1e-4, 1],
+  ['single', 'non-ASCII text', 1e6, 0.01, 1],
+  ['many', 'non-ASCII text', 1e6, 0.01, 1],
+];
+
+export const cases: Case[] = JOBS.flatMap(([style, kind, capacity, errorRate, ratio]) =>
+  (['add', 'hits', 'misses'] as const).map((action) => bloomCase({ style, action, kind, capacity, errorRate }, ratio))
+);

@@ -1,0 +1,52 @@
+// The Rollup plugins of the build.
+import { transform } from 'esbuild';
+import { existsSync, readFileSync } from 'fs';
+import { dirname, resolve } from 'path';
+import type { Plugin } from 'rollup';
+
+const LOADER = '@assemblyscript/loader';
+
+/** Each of these lines of the loader breaks in some runtime or bundler. */
+const LOADER_PATCHES: [RegExp, string][] = [
+  // jsdom has no TextDecoder. Our modules return no strings.
+  [/const utf16 = new TextDecoder.*/, 'const utf16 = undefined;'],
+  // A library must not patch globals.
+  [/Object\.hasOwn = Object\.hasOwn \|\| function/, 'const hasOwn = function'],
+  [/Object\.hasOwn\(/g, 'hasOwn('],
+  // `instanceof` fails in Next's sandbox. We always pass a compiled module.
+  [/isModule\(source\) \? source : new WebAssembly\.Module\(source\)/, 'source'],
+  // Our modules import nothing but memory, have no managed objects, and are called through their raw exports.
+  [/const extended = preInstantiate\(imports\);\n(.*new WebAssembly\.Instance.*)\n.*/, '$1\n  const exports = instance.exports;'],
+];
+
+/** Bundles the loader's ES module with those lines replaced. Tree shaking drops its async half. */
+export function patchedLoader(): Plugin {
+  const file = resolve('node_modules', LOADER, 'index.js');
+  return {
+    name: 'patched-loader',
+    resolveId: (id) => (id === LOADER ? { id: file, moduleSideEffects: false } : null),
+    load(id) {
+      if (id !== file) return null;
+      return LOADER_PATCHES.reduce((code, [pattern, replacement]) => {
+        if (!code.match(pattern)) throw new Error(`${LOADER} has changed: nothing matches ${pattern}`);
+        return code.replace(pattern, replacement);
+      }, readFileSync(file, 'utf8'));
+    },
+  };
+}
+
+/** Resolves and compiles our sources. `swaps` maps a source file to the one that takes its place. */
+export function typescript(swaps: Record<string, string> = {}): Plugin {
+  const replacements = new Map(Object.entries(swaps).map(([from, to]) => [resolve(from), resolve(to)]));
+  return {
+    name: 'typescript',
+    resolveId(id, importer) {
+      if (!importer || !id.startsWith('.')) return null;
+      const base = resolve(dirname(importer), id);
+      const file = [`${base}.ts`, `${base}.js`, `${base}/index.ts`].find(existsSync);
+      return file && (replacements.get(file) ?? file);
+    },
+    transform: async (code, id) =>
+      id.endsWith('.ts') ? (await transform(code, { loader: 'ts', target: 'es2020', sourcefile: id })).code : null,
+  };
+}

@@ -1,0 +1,89 @@
+import { Batch, hashBatch, knownLength } from '../kernel/batch';
+import type { Hasher } from '../kernel/hasher';
+import type { Backend } from '../kernel/interfaces';
+import type { Key } from '../kernel/keys';
+import { checkTrim, hashLines, LineOptions, withoutBom } from '../kernel/lines';
+import { Results } from '../kernel/results';
+
+function countZeros(answers: Uint8Array, count: number): number {
+  let zeros = count;
+  for (let i = 0; i < count; i++) zeros -= answers[i];
+  return zeros;
+}
+
+/** What every filter does with batches and lines. A filter itself only has to probe hashes. */
+export abstract class Filter {
+  /** @internal */
+  protected readonly hasher: Hasher;
+  /** The seed of the hash. */
+  readonly seed: number;
+
+  /** @internal */
+  protected constructor(hasher: Hasher, seed: number) {
+    this.hasher = hasher;
+    this.seed = seed;
+  }
+
+  /** The backend that hashes this filter's keys. */
+  get backend(): Backend {
+    return this.hasher.scratch.backend;
+  }
+
+  /** Adds a key. Returns true if it was new, and false if `has` would already have said true. */
+  abstract add(key: Key): boolean;
+
+  /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
+  abstract has(key: Key): boolean;
+
+  /**
+   * Tests, or adds, the run of hashes in the scratch space, and leaves 1 in its answers for each key
+   * that was present and 0 for the others.
+   * @internal
+   */
+  protected abstract probeRun(count: number, write: boolean): void;
+
+  /** Adds every key, and returns how many were new. If a key is invalid, some before it may be added. */
+  addMany(batch: Batch): number {
+    let added = 0;
+    hashBatch(this.hasher, batch, this.seed | 0, 0, (count) => (added += this.addRun(count)));
+    return added;
+  }
+
+  /** One answer a key, in order: 1 for present and 0 for absent. */
+  hasMany(batch: Batch): Uint8Array {
+    const results = new Results(Uint8Array, knownLength(batch));
+    const total = hashBatch(this.hasher, batch, this.seed | 0, 0, (count, first) => {
+      this.probeRun(count, false);
+      results.put(this.hasher.scratch.answers, count, first);
+    });
+    return results.finish(total);
+  }
+
+  /** Adds each line of UTF-8 text as a key, and returns how many were new. Empty lines are skipped. */
+  addLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): number {
+    let added = 0;
+    hashLines(this.hasher, withoutBom(bytes), checkTrim(options), this.seed | 0, 0, (count) => {
+      added += this.addRun(count);
+    });
+    return added;
+  }
+
+  /** One answer a line of UTF-8 text, in order: 1 for present, and 0 for absent or empty. */
+  hasLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Uint8Array {
+    const { answers, lineNumbers } = this.hasher.scratch;
+    const results = new Results(Uint8Array, 0);
+    const total = hashLines(this.hasher, withoutBom(bytes), checkTrim(options), this.seed | 0, 0, (count, first) => {
+      this.probeRun(count, false);
+      const lines = lineNumbers[count - 1] + 1;
+      if (lines === count) return results.put(answers, count, first);
+      const array = results.reserve(first + lines);
+      for (let i = 0; i < count; i++) array[first + lineNumbers[i]] = answers[i];
+    });
+    return results.finish(total);
+  }
+
+  private addRun(count: number): number {
+    this.probeRun(count, true);
+    return countZeros(this.hasher.scratch.answers, count);
+  }
+}

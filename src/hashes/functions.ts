@@ -1,0 +1,85 @@
+import { checkSeed, numberError, rangeError } from '../check';
+import { Batch, hashBatch, knownLength } from '../kernel/batch';
+import type { Hasher } from '../kernel/hasher';
+import { murmur128Hasher, murmur32Hasher, xxh32Hasher, xxh64Hasher } from '../kernel/hashers';
+import type { Key } from '../kernel/keys';
+import { Results } from '../kernel/results';
+
+// A seed or a digest turns from a bigint into halves and back here, which beats bigint arithmetic.
+const wide = /* @__PURE__ */ new BigUint64Array(2);
+const halves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => wide.buffer)());
+
+// Looked up once: at a few dozen nanoseconds a call, the lookup would show.
+let xxh32: Hasher | undefined;
+let xxh64: Hasher | undefined;
+let murmur32: Hasher | undefined;
+let murmur128: Hasher | undefined;
+
+function seed32(seed: number): number {
+  return (seed === 0 ? 0 : checkSeed(seed)) | 0;
+}
+
+/** Leaves the seed in the first two `halves`. */
+function splitSeed64(seed: number | bigint): void {
+  if (seed === 0) {
+    halves[0] = halves[1] = 0;
+  } else if (typeof seed === 'bigint') {
+    wide[0] = seed;
+    if (wide[0] !== seed) throw rangeError('seed', 'from 0 to 2^64 - 1', seed);
+  } else if (Number.isSafeInteger(seed) && seed > 0) {
+    halves[0] = seed;
+    halves[1] = seed / 2 ** 32;
+  } else {
+    throw numberError('seed', 'a safe integer from 0, or a bigint', seed);
+  }
+}
+
+/** The digests of a batch, each `words` words long. */
+function digestAll(hasher: Hasher, batch: Batch, seedLow: number, seedHigh: number, words: number): ArrayBuffer {
+  const results = new Results(Int32Array, knownLength(batch) * words);
+  const total = hashBatch(hasher, batch, seedLow, seedHigh, (count, first) =>
+    results.put(hasher.scratch.hashes, count * words, first * words)
+  );
+  return results.finish(total * words).buffer;
+}
+
+/** XXH32 of a key, unsigned. */
+export function xxhash32(key: Key, seed = 0): number {
+  return (xxh32 ??= xxh32Hasher()).hash(key, seed32(seed), 0) >>> 0;
+}
+
+/** XXH64 of a key, unsigned. */
+export function xxhash64(key: Key, seed: number | bigint = 0): bigint {
+  splitSeed64(seed);
+  halves[0] = (xxh64 ??= xxh64Hasher()).hash(key, halves[0], halves[1]);
+  halves[1] = xxh64.scratch.hashes[1];
+  return wide[0];
+}
+
+/** MurmurHash3 x86_32 of a key, unsigned. */
+export function murmur3_32(key: Key, seed = 0): number {
+  return (murmur32 ??= murmur32Hasher()).hash(key, seed32(seed), 0) >>> 0;
+}
+
+/** MurmurHash3 x64_128 of a key. The reference implementation's h1 is the low 64 bits. */
+export function murmur3_128(key: Key, seed = 0): bigint {
+  (murmur128 ??= murmur128Hasher()).hash(key, seed32(seed), 0);
+  for (let word = 0; word < 4; word++) halves[word] = murmur128.scratch.hashes[word];
+  return (wide[1] << 64n) | wide[0];
+}
+
+/** `xxhash32` of each key, in order. */
+export function xxhash32Many(batch: Batch, seed = 0): Uint32Array {
+  return new Uint32Array(digestAll(xxh32Hasher(), batch, seed32(seed), 0, 1));
+}
+
+/** `xxhash64` of each key, in order. */
+export function xxhash64Many(batch: Batch, seed: number | bigint = 0): BigUint64Array {
+  splitSeed64(seed);
+  return new BigUint64Array(digestAll(xxh64Hasher(), batch, halves[0], halves[1], 2));
+}
+
+/** `murmur3_32` of each key, in order. */
+export function murmur3_32Many(batch: Batch, seed = 0): Uint32Array {
+  return new Uint32Array(digestAll(murmur32Hasher(), batch, seed32(seed), 0, 1));
+}

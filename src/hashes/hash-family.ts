@@ -1,0 +1,52 @@
+import { checkInteger, checkOptions, checkSeed } from '../check';
+import type { BackendOptions } from '../kernel/backend';
+import type { Hasher } from '../kernel/hasher';
+import { xxh64Hasher } from '../kernel/hashers';
+import type { Backend } from '../kernel/interfaces';
+import { spread } from '../kernel/js/layout';
+import type { Key } from '../kernel/keys';
+
+const MAX_COUNT = 2 ** 20;
+/** Values are scaled from 53 bits, and a wider range would show the rounding. */
+const MAX_RANGE = 2 ** 48;
+
+export interface HashFamilyOptions extends BackendOptions {
+  /** How many hash functions, up to 2^20. */
+  count: number;
+  /** Each gives a value from 0 up to but not including this, which is at most 2^48. */
+  range: number;
+  /** An integer from 0 to 2^32 − 1. The default is 0. */
+  seed?: number;
+}
+
+/** Any number of independent hash functions, for the price of one pass over the key. */
+export class HashFamily {
+  readonly count: number;
+  readonly range: number;
+  readonly seed: number;
+  /** @internal */
+  private readonly hasher: Hasher;
+
+  constructor(options: HashFamilyOptions) {
+    const { count, range, seed = 0, backend } = checkOptions(options, ['count', 'range', 'seed', 'backend']);
+    this.count = checkInteger('count', count, 1, MAX_COUNT);
+    this.range = checkInteger('range', range, 1, MAX_RANGE);
+    this.seed = checkSeed(seed);
+    this.hasher = xxh64Hasher(backend);
+  }
+
+  /** The backend that hashes the keys. */
+  get backend(): Backend {
+    return this.hasher.scratch.backend;
+  }
+
+  /** The value of each function for this key. */
+  indexes(key: Key): number[] {
+    const { count, range, hasher } = this;
+    const low = hasher.hash(key, this.seed | 0, 0);
+    const high = hasher.scratch.hashes[1];
+    const indexes = new Array<number>(count);
+    for (let i = 0; i < count; i++) indexes[i] = spread(low, high, i, range);
+    return indexes;
+  }
+}

@@ -1,0 +1,22 @@
+import { checkInteger, checkSeed } from '../check';
+import { xxh64Hasher } from '../kernel/hashers';
+import type { Key } from '../kernel/keys';
+
+/**
+ * The high half of the hash seed: "SHRD". Filters have 0 there. If they shared a hash, the keys of
+ * one shard would crowd into a corner of that shard's filter.
+ */
+export const SHARD_SEED_HIGH = 0x53485244;
+
+/** The shard of the XXH64 digest with these halves. */
+export function shardOfHash(low: number, high: number, shards: number): number {
+  return Math.floor(((high >>> 0) * 2 ** 21 + (low >>> 11)) * (shards / 2 ** 53));
+}
+
+/** Which of `shards` shards, from 0, a key belongs to. Changing the count moves most keys: see `HashRing`. */
+export function shardOf(key: Key, shards: number, seed = 0): number {
+  checkInteger('shards', shards, 1, 2 ** 32);
+  const hasher = xxh64Hasher();
+  const low = hasher.hash(key, checkSeed(seed) | 0, SHARD_SEED_HIGH);
+  return shardOfHash(low, hasher.scratch.hashes[1], shards);
+}

@@ -1,0 +1,54 @@
+import { checkOptions, rangeError, typeError } from '../check';
+import type { Backend } from './interfaces';
+import { jsScratch } from './js/scratch';
+import { DATA } from './memory-map';
+import { createMemory, start } from './wasm/runtime';
+import { Workspace } from './workspace';
+
+export interface BackendOptions {
+  /** Left out, it is WASM where that runs and JS elsewhere. An explicit `'wasm'` that cannot be had throws. */
+  backend?: Backend;
+}
+
+export interface BackendInfo {
+  /** The backend that structures use unless told otherwise. */
+  backend: Backend;
+  /** Whether the WASM kernels use SIMD. */
+  simd: boolean;
+  /** Why the backend is JS, if it is. */
+  reason: string | undefined;
+}
+
+let defaultScratch: Workspace | undefined;
+let simd = false;
+let reason: string | undefined;
+
+function detect(): Workspace {
+  try {
+    const memory = createMemory(DATA);
+    simd = start(memory);
+    return new Workspace(memory.buffer, memory);
+  } catch (error) {
+    reason = (error as Error).message;
+    return jsScratch;
+  }
+}
+
+/** The workspace in which every structure of a backend hashes. Nothing in it outlives a call. */
+export function scratchFor(backend?: Backend): Workspace {
+  if (backend === 'js') return jsScratch;
+  defaultScratch ??= detect();
+  if (backend === undefined || backend === defaultScratch.backend) return defaultScratch;
+  if (backend === 'wasm') throw new RangeError(`backend "wasm" is not available: ${reason}`);
+  throw (typeof backend === 'string' ? rangeError : typeError)('backend', '"wasm" or "js"', backend);
+}
+
+/** Tells which backend is the default here, and why if it is JS. */
+export function backendInfo(): BackendInfo {
+  return { backend: scratchFor().backend, simd, reason };
+}
+
+/** The backend in options that may name nothing else. */
+export function backendOf(options: BackendOptions = {}): Backend | undefined {
+  return checkOptions(options, ['backend']).backend;
+}

@@ -1,0 +1,48 @@
+// What the hot path offers. Each interface has two implementations that give the same bits: a module
+// in assembly/modules and its twin in ./js. Capitalised names are areas of ./memory-map.
+
+export type Backend = 'wasm' | 'js';
+
+/** One hash algorithm. The 32-bit algorithms ignore `seedHigh`. */
+export interface HashKernel {
+  /** Hashes the first `length` bytes of TEXT. Returns the low 32 bits; a wider digest is at HASHES. */
+  hashKey(length: number, seedLow: number, seedHigh: number): number;
+  /**
+   * Like `hashKey`, for a piece of a key that is longer than TEXT. `before` counts the bytes of the
+   * earlier pieces, each a multiple of 32 long. Only the piece with `last` set yields the digest.
+   */
+  hashPiece(length: number, before: number, last: number, seedLow: number, seedHigh: number): number;
+  /** Hashes `count` keys, which STARTS and ENDS locate in TEXT, into HASHES. */
+  hashRun(count: number, seedLow: number, seedHigh: number): void;
+  /** A shortcut for `hashRun` over 8-byte keys that lie back to back. */
+  hashIntegers?(count: number, seedLow: number, seedHigh: number): void;
+}
+
+export interface LineKernel {
+  /**
+   * Finds up to RUN non-empty lines in [from, to) of TEXT, which ends with a line feed, and returns
+   * their count. Fills STARTS, ENDS and LINE_NUMBERS. Leaves two uint32 at STATE: the offset to go on
+   * from, and how many lines it passed, empty ones included.
+   */
+  split(from: number, to: number, trim: number): number;
+}
+
+/** Addresses and lengths are in bytes, and multiples of LINE_BYTES. */
+export interface WordKernel {
+  popcount(at: number, length: number): number;
+  combine(operation: number, target: number, source: number, length: number): void;
+}
+
+/**
+ * Sets and tests the bits of one layout, in a window of the filter's pages held at DATA. Bits outside
+ * the window count as set, so the answers of all the windows, ANDed, are the filter's answer.
+ */
+export interface ProbeKernel {
+  configure(bits: number, linesPerKey: number, probesPerLine: number, firstPage: number, pages: number): void;
+  /** 1 if all the bits of the hash are set, else 0. */
+  testKey(low: number, high: number): number;
+  /** Sets the bits of the hash, and returns what `testKey` would have. */
+  setKey(low: number, high: number): number;
+  /** ANDs into ANSWERS what `testKey`, or `setKey` if `write` is 1, gives for each of `count` HASHES. */
+  probeRun(count: number, write: number): void;
+}

@@ -1,0 +1,36 @@
+// The twin of assembly/layout.ts.
+import { PAGE_LINES } from '../memory-map';
+
+function mix(value: number): number {
+  value = Math.imul(value ^ (value >>> 16), 0x21f0aaad);
+  value = Math.imul(value ^ (value >>> 15), 0x735a2d97);
+  return value ^ (value >>> 15);
+}
+
+export function pageOf(high: number, lines: number): number {
+  // In two halves, since the whole product can pass 2^53.
+  return (((high >>> 16) * lines + Math.floor(((high & 0xffff) * lines) / 2 ** 16)) / 2 ** 22) | 0;
+}
+
+export function linesInPage(page: number, lines: number): number {
+  const left = lines - page * PAGE_LINES;
+  return left < PAGE_LINES ? left | 0 : PAGE_LINES;
+}
+
+export function nextLineState(state: number, high: number): number {
+  return mix((state + high) | 0);
+}
+
+export function lineOf(state: number, pageLines: number): number {
+  return Math.imul(state >>> 16, pageLines) >>> 16;
+}
+
+export function nextProbe(state: number): number {
+  return Math.imul(state, 0x93d765dd);
+}
+
+export function spread(low: number, high: number, index: number, range: number): number {
+  const coarse = mix((low + Math.imul(index, high | 1)) | 0);
+  const fine = nextProbe(coarse ^ high) >>> 11;
+  return Math.floor(((coarse >>> 0) * 2 ** 21 + fine) * (range / 2 ** 53));
+}

@@ -1,0 +1,33 @@
+// Where things lie in a workspace. Both AssemblyScript and TypeScript compile this file, so it holds
+// nothing but integer constants.
+
+/** Keys are hashed and probed in runs of at most this many. */
+export const RUN = 512;
+
+/** A Bloom filter's cache line, and the page that holds all the lines of one key. */
+export const LINE_BYTES = 64;
+export const PAGE_LINES = 64;
+export const PAGE_BYTES = PAGE_LINES * LINE_BYTES;
+export const MAX_LINES_PER_KEY = 8;
+
+/** The state of a hash between the pieces of a long key, or the line splitter's progress. */
+export const STATE = 0;
+/** One byte a key. */
+export const ANSWERS = STATE + 64;
+/** The digests of a run, back to back: 4, 8 or 16 bytes each. */
+export const HASHES = ANSWERS + RUN;
+/** Where each key of a run starts and ends in TEXT, and the number of its line: a uint32 each. */
+export const STARTS = HASHES + RUN * 16;
+export const ENDS = STARTS + RUN * 4;
+export const LINE_NUMBERS = ENDS + RUN * 4;
+/** Keys waiting to be hashed. Kernels that hash nothing keep their working data here. */
+export const TEXT = LINE_NUMBERS + RUN * 4;
+export const TEXT_BYTES = 96 * 1024;
+/** The end of the shared scratch space. A structure that owns its memory keeps its bits from here. */
+export const DATA = 128 * 1024;
+
+/** The word operations. */
+export const AND = 0;
+export const OR = 1;
+export const XOR = 2;
+export const AND_NOT = 3;

@@ -1,0 +1,12 @@
+// The build generates binaries.js beside this file, with one export for each of assembly/modules.
+import type { WasmBinary } from './types';
+
+export const canaryBinary: WasmBinary;
+export const linesBinary: WasmBinary;
+export const murmur32Binary: WasmBinary;
+export const murmur128Binary: WasmBinary;
+export const pagedBinary: WasmBinary;
+export const textbookBinary: WasmBinary;
+export const wordsBinary: WasmBinary;
+export const xxh32Binary: WasmBinary;
+export const xxh64Binary: WasmBinary;

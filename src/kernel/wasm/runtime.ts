@@ -1,0 +1,28 @@
+// The one file that touches the WebAssembly API. The `bitloom/js` build has ./absent in its place.
+import { instantiateSync } from '@assemblyscript/loader';
+import { fromBase64 } from '../../base64';
+import { canaryBinary } from './binaries';
+import type { WasmBinary, WasmMemory } from './types';
+
+const WASM_PAGE_BYTES = 65536;
+
+let simd = false;
+
+export function createMemory(bytes: number): WasmMemory {
+  const pages = Math.ceil(bytes / WASM_PAGE_BYTES);
+  return new WebAssembly.Memory({ initial: pages, maximum: pages });
+}
+
+/** Returns the instance's own exports: the loader's wrappers spread their arguments, which is slow. */
+export function instantiate<Exports>(binary: WasmBinary, memory: WasmMemory): Exports {
+  binary.module ??= new WebAssembly.Module(fromBase64((simd && binary.simd) || (binary.scalar as string)));
+  const imports = { env: { memory: memory as WebAssembly.Memory } };
+  return instantiateSync(binary.module, imports).instance.exports as unknown as Exports;
+}
+
+/** Throws the runtime's reason if it will not run WASM. Otherwise returns whether SIMD is in use. */
+export function start(memory: WasmMemory): boolean {
+  simd = !canaryBinary.simd || WebAssembly.validate(fromBase64(canaryBinary.simd));
+  instantiate(canaryBinary, memory);
+  return simd;
+}

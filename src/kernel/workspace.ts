@@ -1,0 +1,28 @@
+import type { Backend } from './interfaces';
+import { ANSWERS, ENDS, HASHES, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TEXT_BYTES } from './memory-map';
+import type { WasmMemory } from './wasm/types';
+
+/** Views on the areas of a buffer laid out by ./memory-map. The buffer never grows, so they stay valid. */
+export class Workspace {
+  readonly backend: Backend;
+  readonly state: Int32Array;
+  readonly answers: Uint8Array;
+  readonly hashes: Int32Array;
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+  readonly lineNumbers: Int32Array;
+  readonly text: Uint8Array;
+  readonly textWords: Int32Array;
+
+  constructor(readonly buffer: ArrayBuffer, readonly memory?: WasmMemory) {
+    this.backend = memory ? 'wasm' : 'js';
+    this.state = new Int32Array(buffer, STATE, 16);
+    this.answers = new Uint8Array(buffer, ANSWERS, RUN);
+    this.hashes = new Int32Array(buffer, HASHES, RUN * 4);
+    this.starts = new Int32Array(buffer, STARTS, RUN);
+    this.ends = new Int32Array(buffer, ENDS, RUN);
+    this.lineNumbers = new Int32Array(buffer, LINE_NUMBERS, RUN);
+    this.text = new Uint8Array(buffer, TEXT, TEXT_BYTES);
+    this.textWords = new Int32Array(buffer, TEXT, TEXT_BYTES / 4);
+  }
+}
