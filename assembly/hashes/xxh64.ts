@@ -22,6 +22,20 @@ function absorbWord(hash: u64, word: u64): u64 {
 }
 
 @inline
+function absorbByte(hash: u64, byte: u64): u64 {
+  return rotl(hash ^ ((byte & 0xff) * PRIME5), 11) * PRIME1;
+}
+
+/** The last `length % 8` bytes. Real keys vary in length, so selecting beats branching. */
+@inline
+function absorbTail(hash: u64, tail: u64, length: u32): u64 {
+  hash = select<u64>(rotl(hash ^ (<u64>(<u32>tail) * PRIME1), 23) * PRIME2 + PRIME3, hash, length & 4);
+  tail >>= (length & 4) << 3;
+  hash = select<u64>(absorbByte(absorbByte(hash, tail), tail >> 8), hash, length & 2);
+  return select<u64>(absorbByte(hash, tail >> ((length & 2) << 3)), hash, length & 1);
+}
+
+@inline
 function avalanche(hash: u64): u64 {
   hash = (hash ^ (hash >> 33)) * PRIME2;
   hash = (hash ^ (hash >> 29)) * PRIME3;
@@ -34,38 +48,55 @@ export function xxh64OfWord(word: u64, seed: u64): u64 {
   return avalanche(absorbWord(seed + PRIME5 + 8, word));
 }
 
+/** Runs the four lanes over whole stripes and merges them, unless more pieces follow. */
+function absorbStripes(at: usize, end: usize, seed: u64, resume: bool, last: bool): u64 {
+  let lane1 = seed + PRIME1 + PRIME2;
+  let lane2 = seed + PRIME2;
+  let lane3 = seed;
+  let lane4 = seed - PRIME1;
+  if (resume) {
+    lane1 = load<u64>(STATE, 0);
+    lane2 = load<u64>(STATE, 8);
+    lane3 = load<u64>(STATE, 16);
+    lane4 = load<u64>(STATE, 24);
+  }
+  for (; at < end; at += 32) {
+    // Highest address first: its bounds check then covers the other three.
+    lane4 = round(lane4, load<u64>(at, 24));
+    lane3 = round(lane3, load<u64>(at, 16));
+    lane2 = round(lane2, load<u64>(at, 8));
+    lane1 = round(lane1, load<u64>(at, 0));
+  }
+  if (!last) {
+    store<u64>(STATE, lane1, 0);
+    store<u64>(STATE, lane2, 8);
+    store<u64>(STATE, lane3, 16);
+    store<u64>(STATE, lane4, 24);
+    return 0;
+  }
+  const sum = rotl(lane1, 1) + rotl(lane2, 7) + rotl(lane3, 12) + rotl(lane4, 18);
+  return mergeLane(mergeLane(mergeLane(mergeLane(sum, lane1), lane2), lane3), lane4);
+}
+
 /** XXH64 of the piece [at, end) of a key. See `HashKernel.hashPiece` for `before` and `last`. */
 @inline
 export function xxh64(at: usize, end: usize, seed: u64, before: u64, last: bool): u64 {
   const length = <u64>(end - at);
   let hash = seed + PRIME5;
-  if (length >= 32 || before != 0) {
-    let lane1 = before ? load<u64>(STATE, 0) : seed + PRIME1 + PRIME2;
-    let lane2 = before ? load<u64>(STATE, 8) : seed + PRIME2;
-    let lane3 = before ? load<u64>(STATE, 16) : seed;
-    let lane4 = before ? load<u64>(STATE, 24) : seed - PRIME1;
-    for (; at + 32 <= end; at += 32) {
-      lane1 = round(lane1, load<u64>(at, 0));
-      lane2 = round(lane2, load<u64>(at, 8));
-      lane3 = round(lane3, load<u64>(at, 16));
-      lane4 = round(lane4, load<u64>(at, 24));
-    }
-    if (!last) {
-      store<u64>(STATE, lane1, 0);
-      store<u64>(STATE, lane2, 8);
-      store<u64>(STATE, lane3, 16);
-      store<u64>(STATE, lane4, 24);
-      return 0;
-    }
-    hash = rotl(lane1, 1) + rotl(lane2, 7) + rotl(lane3, 12) + rotl(lane4, 18);
-    hash = mergeLane(mergeLane(mergeLane(mergeLane(hash, lane1), lane2), lane3), lane4);
+  if (before + length >= 32) {
+    const stop = end - <usize>(length & 31);
+    hash = absorbStripes(at, stop, seed, before != 0, last);
+    at = stop;
   }
   hash += before + length;
-  for (; at + 8 <= end; at += 8) hash = absorbWord(hash, load<u64>(at));
-  if (at + 4 <= end) {
-    hash = rotl(hash ^ (<u64>load<u32>(at) * PRIME1), 23) * PRIME2 + PRIME3;
-    at += 4;
+  if (length & 16) {
+    hash = absorbWord(absorbWord(hash, load<u64>(at)), load<u64>(at, 8));
+    at += 16;
   }
-  for (; at < end; at++) hash = rotl(hash ^ (<u64>load<u8>(at) * PRIME5), 11) * PRIME1;
-  return avalanche(hash);
+  if (length & 8) {
+    hash = absorbWord(hash, load<u64>(at));
+    at += 8;
+  }
+  // Reading past the key is safe inside the workspace.
+  return avalanche(length & 7 ? absorbTail(hash, load<u64>(at), <u32>length) : hash);
 }

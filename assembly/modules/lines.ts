@@ -1,10 +1,10 @@
 // Implements LineKernel (src/kernel/interfaces.ts).
-import { ENDS, LINE_NUMBERS, RUN, STARTS, STATE, TEXT } from '../../src/kernel/memory-map';
+import { ENDS, EXACT, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TRIM } from '../../src/kernel/memory-map';
 
-const TAB = 0x09;
+const TAB: u8 = 0x09;
 const LF: i8 = 0x0a;
-const CR = 0x0d;
-const SPACE = 0x20;
+const CR: u8 = 0x0d;
+const SPACE: u8 = 0x20;
 
 /** The offset of the first line feed from `at` on. The caller has made sure that there is one. */
 @inline
@@ -35,22 +35,25 @@ function isBlank(at: u32): bool {
   return byte == SPACE || byte == TAB;
 }
 
-export function split(from: u32, to: u32, trim: bool): u32 {
+export function split(from: u32, to: u32, mode: i32): u32 {
   let count: u32 = 0;
   let lines: u32 = 0;
-  for (; from < to && count < <u32>RUN; lines++) {
+  for (; from < to && lines < <u32>RUN; lines++) {
     let start = from;
     let end = findLineFeed(from);
     from = end + 1;
-    if (end > start && load<u8>(end - 1, TEXT) == CR) end--;
-    if (trim) {
-      while (end > start && isBlank(end - 1)) end--;
-      while (start < end && isBlank(start)) start++;
+    // Most lines begin and end above the control characters, and need no closer look.
+    if (mode != EXACT && (load<u8>(start, TEXT) <= SPACE || load<u8>(end, TEXT - 1) <= SPACE)) {
+      if (end > start && load<u8>(end - 1, TEXT) == CR) end--;
+      if (mode == TRIM) {
+        while (end > start && isBlank(end - 1)) end--;
+        while (start < end && isBlank(start)) start++;
+      }
+      if (start == end) continue;
     }
-    if (start == end) continue;
-    store<u32>(count << 2, start, STARTS);
-    store<u32>(count << 2, end, ENDS);
     store<u32>(count << 2, lines, LINE_NUMBERS);
+    store<u32>(count << 2, end, ENDS);
+    store<u32>(count << 2, start, STARTS);
     count++;
   }
   store<u32>(STATE, from, 0);

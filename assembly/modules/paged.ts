@@ -2,10 +2,8 @@
 import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE, TEXT } from '../../src/kernel/memory-map';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from '../layout';
 
-/** A queued visit to one line: its address, its state and its key's index, in 16 bytes at TEXT. */
-const VISIT_BYTES = 16;
-/** Above this many pages a filter has outgrown the near caches. */
-const CACHED_PAGES: u32 = 1024;
+/** A queued visit to one line is at TEXT: the line's address, its state, and its key's index. */
+const VISIT_BYTES = 12;
 
 let filterLines: u64 = 0;
 let linesPerKey: u32 = 0;
@@ -21,27 +19,30 @@ export function configure(bits: f64, lines: u32, probes: u32, first: u32, pages:
   pageCount = pages;
 }
 
+/** Tests, and with `write` sets, the bit of one probe. The answer is the lowest bit of the result. */
 @inline
-function testBit(line: usize, state: u32): u32 {
-  return load<u32>(line + ((state >> 28) << 2), DATA) >> (state >> 23);
-}
-
-@inline
-function setBit(line: usize, state: u32): u32 {
-  const at = line + ((state >> 28) << 2);
+function visitBit(line: usize, probe: u32, write: bool): u32 {
+  const at = line + ((probe >> 28) << 2);
   const word = load<u32>(at, DATA);
-  store<u32>(at, word | (1 << (state >> 23)), DATA);
-  return word >> (state >> 23);
+  if (write) store<u32>(at, word | (1 << (probe >> 23)), DATA);
+  return word >> (probe >> 23);
 }
 
-/** No early exit: a mispredicted branch costs more than the probes that it would save. */
+/** Unrolled, as V8 checks the stack in every turn of a loop. Stopping at a clear bit would mispredict. */
 @inline
-function visitLine(line: usize, state: u32, probes: u32, write: bool): u32 {
+function visitLine(line: usize, probe: u32, probes: u32, write: bool): u32 {
   let present: u32 = 1;
-  do {
-    state = nextProbe(state);
-    present &= write ? setBit(line, state) : testBit(line, state);
-  } while (--probes);
+  if (probes & 4) {
+    present &= visitBit(line, (probe = nextProbe(probe)), write);
+    present &= visitBit(line, (probe = nextProbe(probe)), write);
+    present &= visitBit(line, (probe = nextProbe(probe)), write);
+    present &= visitBit(line, (probe = nextProbe(probe)), write);
+  }
+  if (probes & 2) {
+    present &= visitBit(line, (probe = nextProbe(probe)), write);
+    present &= visitBit(line, (probe = nextProbe(probe)), write);
+  }
+  if (probes & 1) present &= visitBit(line, nextProbe(probe), write);
   return present;
 }
 
@@ -54,7 +55,7 @@ function visitKey(state: u32, high: u32, write: bool): u32 {
   let present: u32 = 1;
   for (let left = linesPerKey; ; state = nextLineState(state, high)) {
     present &= visitLine(pageStart + lineOf(state, pageLines) * LINE_BYTES, state, probesPerLine, write);
-    if (--left == 0 || !(write || present != 0)) break;
+    if (--left == 0) break;
   }
   return present;
 }
@@ -67,13 +68,20 @@ export function setKey(low: u32, high: u32): u32 {
   return visitKey(low, high, true);
 }
 
-/** Lists the lines that the run will visit and returns the length of the list in bytes. */
+@inline
+function queueVisit(at: usize, line: usize, state: u32, key: u32): usize {
+  store<u32>(at, key, TEXT + 8);
+  store<u64>(at, ((<u64>state) << 32) | line, TEXT);
+  return at + VISIT_BYTES;
+}
+
+/** Queues the lines that the run will visit, and returns the length of the queue in bytes. */
 function queueVisits(count: u32): usize {
   const lines = filterLines;
   const perKey = linesPerKey;
   const first = firstPage;
   const pages = pageCount;
-  let at: usize = 0;
+  let end: usize = 0;
   for (let key: u32 = 0; key < count; key++) {
     const hash = load<u64>(key << 3, HASHES);
     const high = <u32>(hash >> 32);
@@ -81,18 +89,18 @@ function queueVisits(count: u32): usize {
     if (page - first >= pages) continue;
     const pageStart = (page - first) * PAGE_BYTES;
     const pageLines = linesInPage(page, lines);
-    for (let state = <u32>hash, left = perKey; ; state = nextLineState(state, high)) {
-      store<u32>(at, key, TEXT + 8);
-      store<u32>(at, state, TEXT + 4);
-      store<u32>(at, pageStart + lineOf(state, pageLines) * LINE_BYTES, TEXT);
-      at += VISIT_BYTES;
-      if (--left == 0) break;
+    let state = <u32>hash;
+    end = queueVisit(end, pageStart + lineOf(state, pageLines) * LINE_BYTES, state, key);
+    if (perKey == 1) continue;
+    for (let left = perKey; --left; ) {
+      state = nextLineState(state, high);
+      end = queueVisit(end, pageStart + lineOf(state, pageLines) * LINE_BYTES, state, key);
     }
   }
-  return at;
+  return end;
 }
 
-/** WASM has no prefetch, but loads in a loop this tight all wait for memory at the same time. */
+/** WASM has no prefetch, but the loads of a loop this tight all wait for memory at the same time. */
 function fetchLines(end: usize): void {
   let sink: u32 = 0;
   for (let at: usize = 0; at < end; at += VISIT_BYTES) sink ^= load<u32>(load<u32>(at, TEXT), DATA);
@@ -104,14 +112,15 @@ function visitQueue(end: usize, write: bool): void {
   const probes = probesPerLine;
   for (let at: usize = 0; at < end; at += VISIT_BYTES) {
     const key = load<u32>(at, TEXT + 8);
-    const present = visitLine(load<u32>(at, TEXT), load<u32>(at, TEXT + 4), probes, write);
+    const visit = load<u64>(at, TEXT);
+    const present = visitLine(<usize>visit, <u32>(visit >> 32), probes, write);
     store<u8>(key, load<u8>(key, ANSWERS) & present, ANSWERS);
   }
 }
 
 export function probeRun(count: u32, write: bool): void {
   const end = queueVisits(count);
-  if (pageCount > CACHED_PAGES) fetchLines(end);
+  fetchLines(end);
   if (write) visitQueue(end, true);
   else visitQueue(end, false);
 }

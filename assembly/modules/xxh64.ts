@@ -3,18 +3,18 @@ import { HASHES, TEXT } from '../../src/kernel/memory-map';
 import { endOf, joinHalves, startOf } from '../hashes/staged';
 import { xxh64, xxh64OfWord } from '../hashes/xxh64';
 
-@inline
-function publish(hash: u64): u32 {
+function hashText(length: u32, before: u64, last: bool, seed: u64): u32 {
+  const hash = xxh64(TEXT, TEXT + length, seed, before, last);
   store<u64>(HASHES, hash);
   return <u32>hash;
 }
 
 export function hashKey(length: u32, seedLow: u32, seedHigh: u32): u32 {
-  return publish(xxh64(TEXT, TEXT + length, joinHalves(seedLow, seedHigh), 0, true));
+  return hashText(length, 0, true, joinHalves(seedLow, seedHigh));
 }
 
 export function hashPiece(length: u32, before: f64, last: bool, seedLow: u32, seedHigh: u32): u32 {
-  return publish(xxh64(TEXT, TEXT + length, joinHalves(seedLow, seedHigh), <u64>before, last));
+  return hashText(length, <u64>before, last, joinHalves(seedLow, seedHigh));
 }
 
 export function hashRun(count: u32, seedLow: u32, seedHigh: u32): void {

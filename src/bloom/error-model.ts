@@ -59,7 +59,8 @@ export function pagedErrorRate({ bits, linesPerKey, probesPerLine }: Geometry, k
 
   const lastLines = lines % PAGE_LINES;
   const wholeLines = lines - lastLines;
-  const rate = ((wholeLines && wholeLines * rateInPages(PAGE_LINES)) + (lastLines && lastLines * rateInPages(lastLines))) / lines;
+  const rate =
+    ((wholeLines && wholeLines * rateInPages(PAGE_LINES)) + (lastLines && lastLines * rateInPages(lastLines))) / lines;
   // An absent key can also have the very hash of a present one.
   return Math.min(1, rate + keys / 2 ** 64);
 }

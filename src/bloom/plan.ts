@@ -8,8 +8,8 @@ export const DEFAULT_ERROR_RATE = 0.01;
 export const MAX_FILTER_BITS = 2 ** 41;
 
 const MIN_ERROR_RATE = 1e-15;
-/** More probes than this in a line would cost over 4% in memory. */
-const MAX_PROBES_PER_LINE = 7.2;
+/** Packing more of the textbook's hashes than this into one line would cost over 4% in memory. */
+const HASHES_PER_LINE = 7.2;
 /** From here on a filter is whole pages, which costs at most 0.1%. */
 const WHOLE_PAGES_FROM_LINES = 65536;
 
@@ -34,7 +34,7 @@ let lastPlan: { capacity: number; errorRate: number; geometry: Geometry } | unde
 
 function searchGeometry(capacity: number, errorRate: number): Geometry {
   const idealHashes = -Math.log2(errorRate);
-  const linesPerKey = Math.ceil(idealHashes / MAX_PROBES_PER_LINE);
+  const linesPerKey = Math.ceil(idealHashes / HASHES_PER_LINE);
   // Crowded lines favour slightly fewer probes than the textbook would take.
   const probesPerLine = Math.max(1, Math.round((0.95 * idealHashes) / linesPerKey + 0.18));
   const hashes = linesPerKey * probesPerLine;

@@ -1,5 +1,5 @@
 import { Header, HeaderFields, impossibleHeader } from '../format/header';
-import { MAX_LINES_PER_KEY } from '../kernel/memory-map';
+import { MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/memory-map';
 import type { Geometry } from '../kernel/segment';
 import { chanceOfSetting, LINE_BITS, pagedErrorRate } from './error-model';
 import { MAX_FILTER_BITS } from './plan';
@@ -7,7 +7,6 @@ import { MAX_FILTER_BITS } from './plan';
 /** The most hashes of a textbook filter. A rate of 1e-15 takes 50. */
 export const MAX_HASHES = 1024;
 
-const MAX_SAVED_PROBES = 16;
 /** A layout's number in the header is its index plus one. */
 const LAYOUTS = ['paged', 'textbook'] as const;
 
@@ -31,7 +30,9 @@ export function describeShape({ layout, bits, linesPerKey, probesPerLine, seed }
 
 export function checkSameShape(a: Shape, b: Shape): void {
   if (describeShape(a) === describeShape(b)) return;
-  throw new RangeError(`filters must have the same shape and seed, got (${describeShape(a)}) and (${describeShape(b)})`);
+  throw new RangeError(
+    `filters must have the same shape and seed, got (${describeShape(a)}) and (${describeShape(b)})`
+  );
 }
 
 export function headerFieldsOf(shape: Shape): HeaderFields {
@@ -49,7 +50,7 @@ export function shapeInHeader(header: Header, cellBits = 1): Shape {
   const layout = LAYOUTS[layoutNumber - 1];
   const validProbes =
     layout === 'paged'
-      ? bits % LINE_BITS === 0 && isCount(linesPerKey, MAX_LINES_PER_KEY) && isCount(probesPerLine, MAX_SAVED_PROBES)
+      ? bits % LINE_BITS === 0 && isCount(linesPerKey, MAX_LINES_PER_KEY) && isCount(probesPerLine, MAX_PROBES_PER_LINE)
       : layout === 'textbook' && isCount(linesPerKey, MAX_HASHES) && probesPerLine === 1;
   const validSize = isCount(bits, MAX_FILTER_BITS) && header.payloadBytes === Math.ceil((bits * cellBits) / 8);
   if (!validProbes || !validSize || unused !== 0) throw impossibleHeader(header);

@@ -2,7 +2,8 @@
 import { isBytes, isIterable, typedArrayName, typeError } from '../check';
 import type { Hasher } from './hasher';
 import { Key, NO_ROOM, writeKey, writeNumber } from './keys';
-import { RUN, TEXT_BYTES } from './memory-map';
+import { lineKernelIn } from './lines';
+import { EXACT, RUN, TEXT_BYTES } from './memory-map';
 import { encodeLong, MAX_BYTES_PER_UNIT } from './utf8';
 import type { Workspace } from './workspace';
 
@@ -12,13 +13,12 @@ export type Batch = Iterable<Key> | Int32Array | Uint32Array | Float64Array | Bi
 /** Called for each run while its `count` digests are in the scratch space. `first` is its first key's index. */
 export type RunVisitor = (count: number, first: number) => void;
 
-/** Joining pays when one call of the runtime's encoder replaces this many characters a key, and a run. */
-const JOIN_MIN_KEY_LENGTH = 16;
-const JOIN_MIN_KEYS = 8;
-/** After text that is not ASCII, this many runs do not try joining. */
-const JOIN_PAUSE = 15;
+/** One call of the runtime's encoder costs about as much as encoding this many keys by hand. */
+const JOIN_MIN_KEYS = 16;
+const JOIN_MAX_LENGTH = TEXT_BYTES / MAX_BYTES_PER_UNIT;
 
-let joinPause = 0;
+/** Whether the last joined run was ASCII, which is the best guess for the next. */
+let expectAscii = true;
 
 /** Each of the `stage` functions writes keys [from, to), or as many as it can, and returns how many. */
 function stageEach(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
@@ -34,29 +34,47 @@ function stageEach(scratch: Workspace, keys: ArrayLike<unknown>, from: number, t
   return count;
 }
 
-/** Encodes strings in one call. Gives up unless all are ASCII, as only then are their lengths in bytes known. */
-function stageJoined(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
+/** Encodes strings in one call. If all are ASCII, their lengths say where each ends. */
+function stageAscii(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
   const { starts, ends } = scratch;
   let joined = '';
   let count = 0;
   for (let at = 0; from + count < to; count++) {
     const key = keys[from + count];
-    if (typeof key !== 'string' || (at + key.length) * MAX_BYTES_PER_UNIT > TEXT_BYTES) break;
+    if (typeof key !== 'string' || at + key.length > JOIN_MAX_LENGTH) break;
     joined += key;
     starts[count] = at;
     ends[count] = at += key.length;
   }
-  if (encodeLong(joined, scratch.text) === joined.length) return count;
-  joinPause = JOIN_PAUSE;
-  return 0;
+  expectAscii = encodeLong(joined, scratch.text) === joined.length;
+  return expectAscii ? count : 0;
+}
+
+/**
+ * Encodes any strings in one call, with a line feed after each to mark its end and to keep lone
+ * surrogates from pairing up. Gives up if a key has a line feed of its own.
+ */
+function stageSeparated(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
+  let joined = '';
+  let count = 0;
+  for (; from + count < to; count++) {
+    const key = keys[from + count];
+    if (typeof key !== 'string' || joined.length + key.length >= JOIN_MAX_LENGTH) break;
+    joined = joined + key + '\n';
+  }
+  const length = encodeLong(joined, scratch.text);
+  expectAscii = length === joined.length;
+  return lineKernelIn(scratch).split(0, length, EXACT) === count && scratch.state[0] === length ? count : 0;
 }
 
 function stageAny(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
-  const sample = keys[from];
-  const worthJoining = typeof sample === 'string' && sample.length >= JOIN_MIN_KEY_LENGTH && to - from >= JOIN_MIN_KEYS;
-  if (worthJoining && joinPause > 0) joinPause--;
-  else if (worthJoining) return stageJoined(scratch, keys, from, to) || stageEach(scratch, keys, from, to);
-  return stageEach(scratch, keys, from, to);
+  const worthJoining =
+    to - from >= JOIN_MIN_KEYS && typeof keys[from] === 'string' && typeof keys[from + 1] === 'string';
+  return (
+    (worthJoining &&
+      ((expectAscii && stageAscii(scratch, keys, from, to)) || stageSeparated(scratch, keys, from, to))) ||
+    stageEach(scratch, keys, from, to)
+  );
 }
 
 /** Writes 8-byte integers back to back. Returns false if it meets another kind of key. */
@@ -98,7 +116,13 @@ function hashIntegers({ kernel, scratch }: Hasher, count: number, seedLow: numbe
 }
 
 /** Hashes the next run of `keys`, from `from` on, into the scratch space. Returns its length, at least 1. */
-function hashNextRun(hasher: Hasher, keys: ArrayLike<unknown>, from: number, seedLow: number, seedHigh: number): number {
+function hashNextRun(
+  hasher: Hasher,
+  keys: ArrayLike<unknown>,
+  from: number,
+  seedLow: number,
+  seedHigh: number
+): number {
   const { scratch } = hasher;
   const to = Math.min(keys.length, from + RUN);
   if (stageIntegers(scratch, keys, from, to - from)) {

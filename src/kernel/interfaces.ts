@@ -20,11 +20,11 @@ export interface HashKernel {
 
 export interface LineKernel {
   /**
-   * Finds up to RUN non-empty lines in [from, to) of TEXT, which ends with a line feed, and returns
-   * their count. Fills STARTS, ENDS and LINE_NUMBERS. Leaves two uint32 at STATE: the offset to go on
+   * Passes up to RUN lines in [from, to) of TEXT, which ends with a line feed, and returns how many are
+   * keys: all in the mode EXACT, else those that are not empty. Fills STARTS, ENDS and LINE_NUMBERS. Leaves two uint32 at STATE: the offset to go on
    * from, and how many lines it passed, empty ones included.
    */
-  split(from: number, to: number, trim: number): number;
+  split(from: number, to: number, mode: number): number;
 }
 
 /** Addresses and lengths are in bytes, and multiples of LINE_BYTES. */
@@ -43,6 +43,6 @@ export interface ProbeKernel {
   testKey(low: number, high: number): number;
   /** Sets the bits of the hash, and returns what `testKey` would have. */
   setKey(low: number, high: number): number;
-  /** ANDs into ANSWERS what `testKey`, or `setKey` if `write` is 1, gives for each of `count` HASHES. */
+  /** Clears those of the ANSWERS, all 1 at first, for which `testKey`, or `setKey` if `write` is 1, gives 0. */
   probeRun(count: number, write: number): void;
 }

@@ -3,6 +3,7 @@ import { checkBytes, checkOptions, typeError } from '../check';
 import type { Hasher } from './hasher';
 import type { LineKernel } from './interfaces';
 import { keyEnd, keyStart, LF, linesTwin } from './js/lines';
+import { STRIP, TRIM } from './memory-map';
 import { linesBinary } from './wasm/binaries';
 import { instantiate } from './wasm/runtime';
 import type { Workspace } from './workspace';
@@ -23,7 +24,7 @@ const WINDOW_BYTES = 32 * 1024;
 
 let wasmKernel: LineKernel | undefined;
 
-function kernelIn({ memory }: Workspace): LineKernel {
+export function lineKernelIn({ memory }: Workspace): LineKernel {
   return memory ? (wasmKernel ??= instantiate<LineKernel>(linesBinary, memory)) : linesTwin;
 }
 
@@ -55,7 +56,7 @@ export function hashLines(
 ): number {
   const { scratch } = hasher;
   const { text, state } = scratch;
-  const kernel = kernelIn(scratch);
+  const kernel = lineKernelIn(scratch);
   let lines = 0;
   for (let offset = 0; offset < bytes.length; ) {
     let length = Math.min(WINDOW_BYTES, bytes.length - offset);
@@ -64,17 +65,19 @@ export function hashLines(
     else if (text[length - 1] !== LF) text[length++] = LF;
 
     for (let from = 0; from < length; ) {
-      const count = kernel.split(from, length, +trim);
+      const count = kernel.split(from, length, trim ? TRIM : STRIP);
       const firstLine = lines;
       from = state[0];
       lines += state[1];
       hasher.kernel.hashRun(count, seedLow, seedHigh);
       if (count > 0) visit(count, firstLine, offset);
     }
-    offset += length || hashLongLine(hasher, bytes.subarray(offset), trim, seedLow, seedHigh, (count) => {
-      if (count > 0) visit(count, lines, offset);
-      lines++;
-    });
+    offset +=
+      length ||
+      hashLongLine(hasher, bytes.subarray(offset), trim, seedLow, seedHigh, (count) => {
+        if (count > 0) visit(count, lines, offset);
+        lines++;
+      });
   }
   return lines;
 }

@@ -9,6 +9,7 @@ export const LINE_BYTES = 64;
 export const PAGE_LINES = 64;
 export const PAGE_BYTES = PAGE_LINES * LINE_BYTES;
 export const MAX_LINES_PER_KEY = 8;
+export const MAX_PROBES_PER_LINE = 7;
 
 /** The state of a hash between the pieces of a long key, or the line splitter's progress. */
 export const STATE = 0;
@@ -23,8 +24,16 @@ export const LINE_NUMBERS = ENDS + RUN * 4;
 /** Keys waiting to be hashed. Kernels that hash nothing keep their working data here. */
 export const TEXT = LINE_NUMBERS + RUN * 4;
 export const TEXT_BYTES = 96 * 1024;
-/** The end of the shared scratch space. A structure that owns its memory keeps its bits from here. */
-export const DATA = 128 * 1024;
+/**
+ * The end of the shared scratch space. A structure that owns its memory keeps its bits from here.
+ * An offset below the memory size declared in asconfig.json halves the cost of a bounds check.
+ */
+export const DATA = 124 * 1024;
+
+/** How `split` treats a line: it drops the ending, and with TRIM blanks too. With EXACT it keeps all but the LF. */
+export const STRIP = 0;
+export const TRIM = 1;
+export const EXACT = 2;
 
 /** The word operations. */
 export const AND = 0;

@@ -1,6 +1,6 @@
 // The twin of assembly/modules/lines.ts.
 import type { LineKernel } from '../interfaces';
-import { RUN } from '../memory-map';
+import { EXACT, RUN, TRIM } from '../memory-map';
 import { jsScratch, textView } from './scratch';
 
 export const LF = 0x0a;
@@ -32,16 +32,16 @@ function findLineFeed(at: number): number {
 }
 
 export const linesTwin: LineKernel = {
-  split(from, to, trim) {
+  split(from, to, mode) {
     const { text, starts, ends, lineNumbers, state } = jsScratch;
     let count = 0;
     let lines = 0;
-    for (; from < to && count < RUN; lines++) {
+    for (; from < to && lines < RUN; lines++) {
       const lineFeed = findLineFeed(from);
-      const end = keyEnd(text, from, lineFeed, trim === 1);
-      const start = keyStart(text, from, end, trim === 1);
+      const end = mode === EXACT ? lineFeed : keyEnd(text, from, lineFeed, mode === TRIM);
+      const start = keyStart(text, from, end, mode === TRIM);
       from = lineFeed + 1;
-      if (start === end) continue;
+      if (start === end && mode !== EXACT) continue;
       starts[count] = start;
       ends[count] = end;
       lineNumbers[count++] = lines;
