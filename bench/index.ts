@@ -44,7 +44,9 @@ function run(suite: string, index: number, { name, contenders, targets = [], uni
   });
 }
 
-console.log(`Node ${process.version}, ${process.arch}, ${cpus().length} cores. Less is better; × is against the first row.`);
+console.log(
+  `Node ${process.version}, ${process.arch}, ${cpus().length} cores. Less is better; × is against the first row.`
+);
 mkdirSync(RESULTS, { recursive: true });
 const missed: string[] = [];
 let matches = 0;

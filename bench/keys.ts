@@ -11,8 +11,12 @@ export function scatter(i: number): number {
 export const keyMakers = {
   '10-byte strings': (i: number): string => `id${scatter(i).toString(16).padStart(8, '0')}`,
   '60-byte URLs': (i: number): string =>
-    `https://${HOSTS[i & 3]}/${scatter(i).toString(36)}/articles/2022/`.padEnd(52 + (scatter(i) % 17), 'some-long-title-'),
-  'non-ASCII text': (i: number): string => `${['Größe', 'ключ', '検索キー', 'naïve 😀'][i & 3]}-${scatter(i).toString(36)}-値段`,
+    `https://${HOSTS[i & 3]}/${scatter(i).toString(36)}/articles/2022/`.padEnd(
+      52 + (scatter(i) % 17),
+      'some-long-title-'
+    ),
+  'non-ASCII text': (i: number): string =>
+    `${['Größe', 'ключ', '検索キー', 'naïve 😀'][i & 3]}-${scatter(i).toString(36)}-値段`,
 };
 
 export type KeyKind = keyof typeof keyMakers;

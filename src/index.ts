@@ -26,3 +26,6 @@ export type { Batch } from './kernel/batch';
 export type { Backend } from './kernel/interfaces';
 export type { Key } from './kernel/keys';
 export type { LineOptions } from './kernel/lines';
+export * from './filters';
+export * from './ring';
+export * from './table';

@@ -10,7 +10,13 @@ const KEYS = 100_000;
 type Library = typeof wasm;
 type Peer = Awaited<ReturnType<typeof xxhashWasm>>;
 
-function hashCase(name: string, operations: number, ours: (library: Library) => Work, theirs: (peer: Peer) => Work, ratio: number): Case {
+function hashCase(
+  name: string,
+  operations: number,
+  ours: (library: Library) => Work,
+  theirs: (peer: Peer) => Work,
+  ratio: number
+): Case {
   const contenders = {
     wasm: () => ours(wasm),
     js: async () => ours(await import('bitloom/js')),

@@ -22,7 +22,13 @@ function declareTypes(): void {
 async function build(): Promise<void> {
   await buildWasm();
   rmSync('dist', { recursive: true, force: true });
-  await bundle({ index: 'src/index.ts' });
+  await bundle({
+    index: 'src/index.ts',
+    node: 'src/node/index.ts',
+    redis: 'src/redis/index.ts',
+    cli: 'src/cli/main.ts',
+    worker: 'src/node/worker.ts',
+  });
   await bundle({ js: 'src/index.ts' }, { 'src/kernel/wasm/runtime.ts': 'src/kernel/wasm/absent.ts', [EMBEDDED]: EMPTY });
   if (!process.argv.includes('--no-types')) declareTypes();
 }

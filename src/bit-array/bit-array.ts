@@ -246,7 +246,12 @@ export class BitArray implements Iterable<number> {
   /** A copy of the array in bitloom's format, with checksums. */
   toBytes(): Uint8Array {
     const hasher = xxh64Hasher(this.backend);
-    const header = writeHeader(hasher, { kind: 'BitArray', seed: 0, parameters: [this.size], payloadBytes: this.byteLength });
+    const header = writeHeader(hasher, {
+      kind: 'BitArray',
+      seed: 0,
+      parameters: [this.size],
+      payloadBytes: this.byteLength,
+    });
     return save(hasher, header, [this.usedBytes()]);
   }
 
@@ -257,7 +262,9 @@ export class BitArray implements Iterable<number> {
 
   /** Checks an index and returns its word. Small, so that it is always inlined. */
   private wordAt(index: number): number {
-    return typeof index === 'number' && index >>> 0 === index && index < this.size ? index >>> 5 : this.farWordAt(index);
+    return typeof index === 'number' && index >>> 0 === index && index < this.size
+      ? index >>> 5
+      : this.farWordAt(index);
   }
 
   private farWordAt(index: number): number {

@@ -31,5 +31,7 @@ export function parseSavedJSON(json: unknown): unknown {
 export function bytesOfSavedJSON(type: string, json: unknown): Uint8Array {
   const saved = parseSavedJSON(json) as Partial<SavedJSON> | null | undefined;
   if (saved?.type === type && typeof saved.data === 'string') return fromBase64(saved.data);
-  throw new FormatError(`not a saved ${type}: its type is ${describe(saved?.type)} and its data ${describe(saved?.data)}`);
+  throw new FormatError(
+    `not a saved ${type}: its type is ${describe(saved?.type)} and its data ${describe(saved?.data)}`
+  );
 }

@@ -29,7 +29,13 @@ export function checkSavedLength(header: Header, length: number): void {
 }
 
 /** Writes `payload`, which begins page `firstPage`, to the start of `saved`, with checksums. */
-export function writePages(xxh64: Hasher, header: Header, firstPage: number, payload: Uint8Array, saved: Uint8Array): void {
+export function writePages(
+  xxh64: Hasher,
+  header: Header,
+  firstPage: number,
+  payload: Uint8Array,
+  saved: Uint8Array
+): void {
   const view = viewOf(saved);
   for (let i = 0; i * PAGE_BYTES < payload.length; i++) {
     const page = payload.subarray(i * PAGE_BYTES, (i + 1) * PAGE_BYTES);
@@ -39,7 +45,13 @@ export function writePages(xxh64: Hasher, header: Header, firstPage: number, pay
 }
 
 /** Fills `payload` from the start of `saved`, which begins with page `firstPage`, verifying each page. */
-export function readPages(xxh64: Hasher, header: Header, firstPage: number, saved: Uint8Array, payload: Uint8Array): void {
+export function readPages(
+  xxh64: Hasher,
+  header: Header,
+  firstPage: number,
+  saved: Uint8Array,
+  payload: Uint8Array
+): void {
   const view = viewOf(saved);
   for (let i = 0; i * PAGE_BYTES < payload.length; i++) {
     const start = i * SAVED_PAGE_BYTES;
