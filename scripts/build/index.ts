@@ -2,14 +2,14 @@
 import { execFileSync } from 'child_process';
 import { rmSync } from 'fs';
 import { rollup } from 'rollup';
-import { patchedLoader, typescript } from './plugins';
+import { nodeEntries, patchedLoader, typescript } from './plugins';
 import { buildWasm, EMBEDDED, EMPTY } from './wasm';
 
 const isPackage = (id: string): boolean => /^[a-z]/.test(id) && !id.startsWith('src/');
 
 /** Entries of one build share their chunks, and so their classes and their scratch memory. */
 async function bundle(input: Record<string, string>, swaps?: Record<string, string>): Promise<void> {
-  const build = await rollup({ input, plugins: [patchedLoader(), typescript(swaps)], external: isPackage });
+  const build = await rollup({ input, plugins: [patchedLoader(), typescript(swaps), nodeEntries()], external: isPackage });
   await build.write({ dir: 'dist', format: 'es', entryFileNames: '[name].mjs', chunkFileNames: '[name]-chunk.mjs' });
   await build.write({ dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-chunk.cjs' });
 }

@@ -50,3 +50,14 @@ export function typescript(swaps: Record<string, string> = {}): Plugin {
       id.endsWith('.ts') ? (await transform(code, { loader: 'ts', target: 'es2020', sourcefile: id })).code : null,
   };
 }
+
+/** What the entries that only run in Node need: the command's shebang, and `import.meta.url` in CommonJS. */
+export function nodeEntries(): Plugin {
+  return {
+    name: 'node-entries',
+    // Rollup's own stand-in does not escape the path, and takes Jest's jsdom for a browser.
+    resolveImportMeta: (property, { format }) =>
+      property === 'url' && format === 'cjs' ? "require('url').pathToFileURL(__filename).href" : null,
+    renderChunk: (code, { name }) => (name === 'cli' ? `#!/usr/bin/env node\n${code}` : null),
+  };
+}
