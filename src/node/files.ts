@@ -1,0 +1,68 @@
+// Whole reads and writes at a position, and errors that name the file as the user knows it.
+import { randomBytes } from 'crypto';
+import { openSync, readSync, unlinkSync, writeSync } from 'fs';
+import { join } from 'path';
+import { getSystemErrorMap } from 'util';
+import { typeError } from '../check';
+import { FormatError } from '../format/format-error';
+
+export function checkPath(name: string, path: unknown): string {
+  if (typeof path === 'string' && path !== '') return path;
+  throw typeError(name, 'a path', path);
+}
+
+/** Restates an error of the system, of zlib or of the format as "name: cause". It keeps its `code`. */
+export function fileError(name: string, error: unknown): unknown {
+  if (error instanceof FormatError) return new FormatError(`${name}: ${error.message}`);
+  const { code, errno = 0, syscall, message } = Object(error) as NodeJS.ErrnoException;
+  if (String(code).startsWith('Z_')) return new FormatError(`${name}: damaged gzip data: ${message}`);
+  if (syscall === undefined) return error;
+  const cause = code === 'EISDIR' ? 'is a directory' : getSystemErrorMap().get(errno)?.[1] ?? message;
+  return Object.assign(new Error(`${name}: ${cause}`), { code, errno });
+}
+
+/** Does `work`, and names the file in whatever error it meets. */
+export function onFile<T>(name: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw fileError(name, error);
+  }
+}
+
+/** An open file. Any thread of the process may use it. */
+export interface OpenFile {
+  readonly fd: number;
+  /** What errors call it. */
+  readonly name: string;
+}
+
+export function readAt({ fd, name }: OpenFile, bytes: Uint8Array, position: number): void {
+  onFile(name, () => {
+    for (let done = 0, count; done < bytes.length; done += count) {
+      count = readSync(fd, bytes, done, bytes.length - done, position + done);
+      if (count === 0) throw new FormatError('the file was cut short while in use');
+    }
+  });
+}
+
+export function writeAt({ fd, name }: OpenFile, bytes: Uint8Array, position: number): void {
+  onFile(name, () => {
+    for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
+  });
+}
+
+export function temporaryPath(folder: string): string {
+  return join(folder, `.bitloom-${randomBytes(6).toString('hex')}.tmp`);
+}
+
+/** A file without a name, so that the system reclaims it however the process ends. */
+export function openNameless(folder: string): OpenFile {
+  const name = `temporary file in ${folder}`;
+  return onFile(name, () => {
+    const path = temporaryPath(folder);
+    const fd = openSync(path, 'wx+', 0o600);
+    unlinkSync(path);
+    return { fd, name };
+  });
+}
