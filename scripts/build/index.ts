@@ -1,35 +1,61 @@
 // `npm run build`: WASM, then the bundles and type declarations in dist.
-import { execFileSync } from 'child_process';
 import { rmSync } from 'fs';
-import { rollup } from 'rollup';
-import { nodeEntries, patchedLoader, typescript } from './plugins';
-import { buildWasm, EMBEDDED, EMPTY } from './wasm';
+import { Plugin, rollup } from 'rollup';
+import { loaderNotice, writeNotices } from './notices';
+import { minify, nodeEntries, patchedLoader, typescript, wasmFiles } from './plugins';
+import { shakable } from './shake';
+import { declareTypes } from './types';
+import { buildWasm, EMBEDDED, EMPTY, IMPORTED } from './wasm';
 
-const isPackage = (id: string): boolean => /^[a-z]/.test(id) && !id.startsWith('src/');
-
-/** Entries of one build share their chunks, and so their classes and their scratch memory. */
-async function bundle(input: Record<string, string>, swaps?: Record<string, string>): Promise<void> {
-  const build = await rollup({ input, plugins: [patchedLoader(), typescript(swaps), nodeEntries()], external: isPackage });
-  await build.write({ dir: 'dist', format: 'es', entryFileNames: '[name].mjs', chunkFileNames: '[name]-chunk.mjs' });
-  await build.write({ dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-chunk.cjs' });
+interface Bundle {
+  /** Entries of one bundle share their chunks, and so their classes and their scratch memory. */
+  input: Record<string, string>;
+  extension: 'mjs' | 'cjs' | 'js';
+  /** Source files, each with the one that takes its place. */
+  swaps?: Record<string, string>;
+  plugin?: Plugin;
 }
 
-function declareTypes(): void {
-  const options = ['--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'];
-  execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...options], { stdio: 'inherit' });
+const INDEX = 'src/index.ts';
+const LIBRARY = { index: INDEX, node: 'src/node/index.ts', redis: 'src/redis/index.ts' };
+const WITHOUT_WASM = { 'src/kernel/wasm/runtime.ts': 'src/kernel/wasm/absent.ts', [EMBEDDED]: EMPTY };
+
+const BUNDLES: Bundle[] = [
+  { input: LIBRARY, extension: 'mjs' },
+  { input: { ...LIBRARY, cli: 'src/cli/main.ts', worker: 'src/node/worker.ts' }, extension: 'cjs' },
+  { input: { js: INDEX }, extension: 'mjs', swaps: WITHOUT_WASM },
+  { input: { js: INDEX }, extension: 'cjs', swaps: WITHOUT_WASM },
+  { input: { workerd: INDEX }, extension: 'mjs', swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('') },
+  { input: { edge: INDEX }, extension: 'mjs', swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('?module') },
+  { input: { 'bitloom.min': INDEX }, extension: 'js', plugin: minify() },
+];
+
+async function bundle({ input, extension, swaps, plugin }: Bundle): Promise<void> {
+  const build = await rollup({
+    input,
+    plugins: [patchedLoader(), typescript(swaps), shakable(), plugin, loaderNotice(), nodeEntries()],
+    external: (id) => /^[a-z]/.test(id) && !id.startsWith('src/'),
+    makeAbsoluteExternalsRelative: false,
+  });
+  await build.write({
+    dir: 'dist',
+    format: extension === 'cjs' ? 'cjs' : 'es',
+    entryFileNames: `[name].${extension}`,
+    chunkFileNames: `[name]-chunk.${extension}`,
+    // Each file costs start-up time, so all that the main entry needs is one chunk, whichever entries share it.
+    manualChunks: 'index' in input ? coreChunk : undefined,
+  });
+}
+
+function coreChunk(id: string): string | undefined {
+  return /[\\/]src[\\/](index\.ts$|(node|redis|cli)[\\/])/.test(id) ? undefined : 'core';
 }
 
 async function build(): Promise<void> {
   await buildWasm();
   rmSync('dist', { recursive: true, force: true });
-  await bundle({
-    index: 'src/index.ts',
-    node: 'src/node/index.ts',
-    redis: 'src/redis/index.ts',
-    cli: 'src/cli/main.ts',
-    worker: 'src/node/worker.ts',
-  });
-  await bundle({ js: 'src/index.ts' }, { 'src/kernel/wasm/runtime.ts': 'src/kernel/wasm/absent.ts', [EMBEDDED]: EMPTY });
+  await Promise.all(BUNDLES.map(bundle));
+  writeNotices();
   if (!process.argv.includes('--no-types')) declareTypes();
 }
 

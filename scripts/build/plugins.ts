@@ -1,10 +1,10 @@
 // The Rollup plugins of the build.
 import { transform } from 'esbuild';
 import { existsSync, readFileSync } from 'fs';
-import { dirname, resolve } from 'path';
+import { basename, dirname, resolve } from 'path';
 import type { Plugin } from 'rollup';
 
-const LOADER = '@assemblyscript/loader';
+export const LOADER = '@assemblyscript/loader';
 
 /** Each of these lines of the loader breaks in some runtime or bundler. */
 const LOADER_PATCHES: [RegExp, string][] = [
@@ -35,6 +35,16 @@ export function patchedLoader(): Plugin {
   };
 }
 
+/** Every bundle is made of much the same sources, so each is compiled once. */
+const compiled = new Map<string, Promise<string>>();
+
+function compile(code: string, id: string): Promise<string> {
+  const result =
+    compiled.get(id) ?? transform(code, { loader: 'ts', target: 'es2020', sourcefile: id }).then(({ code }) => code);
+  compiled.set(id, result);
+  return result;
+}
+
 /** Resolves and compiles our sources. `swaps` maps a source file to the one that takes its place. */
 export function typescript(swaps: Record<string, string> = {}): Plugin {
   const replacements = new Map(Object.entries(swaps).map(([from, to]) => [resolve(from), resolve(to)]));
@@ -46,8 +56,7 @@ export function typescript(swaps: Record<string, string> = {}): Plugin {
       const file = [`${base}.ts`, `${base}.js`, `${base}/index.ts`].find(existsSync);
       return file && (replacements.get(file) ?? file);
     },
-    transform: async (code, id) =>
-      id.endsWith('.ts') ? (await transform(code, { loader: 'ts', target: 'es2020', sourcefile: id })).code : null,
+    transform: (code, id) => (id.endsWith('.ts') ? compile(code, id) : null),
   };
 }
 
@@ -60,4 +69,21 @@ export function nodeEntries(): Plugin {
       property === 'url' && format === 'cjs' ? "require('url').pathToFileURL(__filename).href" : null,
     renderChunk: (code, { name }) => (name === 'cli' ? `#!/usr/bin/env node\n${code}` : null),
   };
+}
+
+/** Leaves imports of `.wasm` files to the user's bundler, which wants `suffix` after the name, and ships the files. */
+export function wasmFiles(suffix: string): Plugin {
+  return {
+    name: 'wasm-files',
+    resolveId(id, importer) {
+      if (!importer || !id.endsWith('.wasm')) return null;
+      const fileName = `wasm/${basename(id)}`;
+      this.emitFile({ type: 'asset', fileName, source: readFileSync(resolve(dirname(importer), id)) });
+      return { id: `./${fileName}${suffix}`, external: true };
+    },
+  };
+}
+
+export function minify(): Plugin {
+  return { name: 'minify', renderChunk: async (code) => ({ code: (await transform(code, { minify: true, target: 'es2020' })).code }) };
 }

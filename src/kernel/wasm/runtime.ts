@@ -1,7 +1,7 @@
 // The one file that touches the WebAssembly API. The `bitloom/js` build has ./absent in its place.
 import { instantiateSync } from '@assemblyscript/loader';
-import { fromBase64 } from '../../base64';
 import { canaryBinary } from './binaries';
+import { unpack } from './packing';
 import type { WasmBinary, WasmMemory } from './types';
 
 const WASM_PAGE_BYTES = 65536;
@@ -15,14 +15,18 @@ export function createMemory(bytes: number): WasmMemory {
 
 /** Returns the instance's own exports: the loader's wrappers spread their arguments, which is slow. */
 export function instantiate<Exports>(binary: WasmBinary, memory: WasmMemory): Exports {
-  binary.module ??= new WebAssembly.Module(fromBase64((simd && binary.simd) || (binary.scalar as string)));
+  binary.module ??= new WebAssembly.Module(unpack((simd && binary.simd) || (binary.scalar as string)));
   const imports = { env: { memory: memory as WebAssembly.Memory } };
   return instantiateSync(binary.module, imports).instance.exports as unknown as Exports;
 }
 
 /** Throws the runtime's reason if it will not run WASM. Otherwise returns whether SIMD is in use. */
 export function start(memory: WasmMemory): boolean {
-  simd = !canaryBinary.simd || WebAssembly.validate(fromBase64(canaryBinary.simd));
-  instantiate(canaryBinary, memory);
+  simd = !canaryBinary.simd || WebAssembly.validate(unpack(canaryBinary.simd));
+  try {
+    instantiate(canaryBinary, memory);
+  } catch (error) {
+    throw new Error(`${error}. A page must allow 'wasm-unsafe-eval'; on the edge, import bitloom/workerd or /edge`);
+  }
   return simd;
 }

@@ -6,7 +6,7 @@ export interface WasmMemory {
 
 /** A module of assembly/modules, as the build supplies it. */
 export interface WasmBinary {
-  /** Base64, to compile on first use. */
+  /** The bytes as ./packing spells them, to compile on first use. */
   readonly scalar?: string;
   readonly simd?: string;
   /** The compiled module. Edge runtimes, which refuse to compile bytes, have it from the start. */

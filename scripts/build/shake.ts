@@ -1,0 +1,86 @@
+// Rewrites each chunk so that a user's bundler, esbuild above all, keeps only what the user imports.
+import { transform } from 'esbuild';
+import type { Plugin } from 'rollup';
+import ts from 'typescript';
+
+type Constants = Map<string, number>;
+
+const ARITHMETIC: Record<string, ((a: number, b: number) => number) | undefined> = {
+  '+': (a, b) => a + b,
+  '-': (a, b) => a - b,
+  '*': (a, b) => a * b,
+  '/': (a, b) => a / b,
+  '**': (a, b) => a ** b,
+  '<<': (a, b) => a << b,
+  '|': (a, b) => a | b,
+};
+
+function statementsOf(code: string): readonly ts.Statement[] {
+  return ts.createSourceFile('chunk.js', code, ts.ScriptTarget.ES2020, true).statements;
+}
+
+/** The value of arithmetic on numbers and known constants. Anything else gives `undefined`. */
+function evaluate(node: ts.Expression, constants: Constants): number | undefined {
+  if (ts.isNumericLiteral(node)) return Number(node.text);
+  if (ts.isIdentifier(node)) return constants.get(node.text);
+  if (ts.isParenthesizedExpression(node)) return evaluate(node.expression, constants);
+  if (ts.isPrefixUnaryExpression(node) && node.operator === ts.SyntaxKind.MinusToken) {
+    const value = evaluate(node.operand, constants);
+    return value ? -value : undefined;
+  }
+  if (!ts.isBinaryExpression(node)) return undefined;
+  const [left, right] = [node.left, node.right].map((side) => evaluate(side, constants));
+  if (left === undefined || right === undefined) return undefined;
+  return ARITHMETIC[node.operatorToken.getText()]?.(left, right);
+}
+
+/** The name and value, if the statement declares one numeric constant. */
+function constantIn(statement: ts.Statement, constants: Constants): [string, number] | undefined {
+  if (!ts.isVariableStatement(statement) || !(statement.declarationList.flags & ts.NodeFlags.Const)) return undefined;
+  const [{ name, initializer }, ...others] = statement.declarationList.declarations;
+  const value = initializer && evaluate(initializer, constants);
+  return ts.isIdentifier(name) && value !== undefined && others.length === 0 ? [name.text, value] : undefined;
+}
+
+function exportedNames(statement: ts.Statement): string[] {
+  const list = ts.isExportDeclaration(statement) ? statement.exportClause : undefined;
+  return list && ts.isNamedExports(list) ? list.elements.map((item) => (item.propertyName ?? item.name).text) : [];
+}
+
+/** Puts each numeric constant's value where it is used. Bundlers would keep them all, and take `2 ** 32` for a side effect. */
+async function inlineConstants(code: string): Promise<string> {
+  const statements = statementsOf(code);
+  const exported = statements.flatMap(exportedNames);
+  const constants: Constants = new Map();
+  const kept = statements.map((statement) => {
+    const constant = constantIn(statement, constants);
+    if (!constant) return statement.getFullText();
+    const [name, value] = constant;
+    constants.set(name, value);
+    // Another chunk may import it, and an export list takes only names.
+    return exported.includes(name) ? `\nconst ${name} = ${value};` : '';
+  });
+  // `define` knows about scopes, and replaces just the names that are no longer declared.
+  const define = Object.fromEntries(Array.from(constants, ([name, value]) => [name, String(value)]));
+  return (await transform(kept.join(''), { define, target: 'es2020' })).code;
+}
+
+function hasComputedName({ name }: ts.ClassElement): boolean {
+  return name !== undefined && ts.isComputedPropertyName(name);
+}
+
+/** esbuild takes a computed name such as `[Symbol.iterator]` for a side effect. */
+function markPure(statement: ts.Statement): string {
+  if (!ts.isClassDeclaration(statement) || !statement.members.some(hasComputedName)) return statement.getFullText();
+  return `\nconst ${statement.name?.text} = /* @__PURE__ */ (() => ${statement.getText()})();`;
+}
+
+export function shakable(): Plugin {
+  return {
+    name: 'shakable',
+    async renderChunk(code) {
+      const statements = statementsOf(await inlineConstants(code));
+      return { code: `${statements.map(markPure).join('')}\n` };
+    },
+  };
+}
