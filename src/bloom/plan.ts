@@ -38,12 +38,13 @@ function searchGeometry(capacity: number, errorRate: number): Geometry {
   // Crowded lines favour slightly fewer probes than the textbook would take.
   const probesPerLine = Math.max(1, Math.round((0.95 * idealHashes) / linesPerKey + 0.18));
   const hashes = linesPerKey * probesPerLine;
-  // The margins make single filters meet the rate, and not only their average. Small ones vary most.
-  const keys = capacity + Math.sqrt(capacity) * (capacity < 10_000 ? 2 : 1);
-  const target = errorRate * 0.98;
+  // The margin makes single filters meet the rate, and not only their average. They vary most when
+  // they are small, where memory is cheap, and hardly at all with few hashes.
+  const deviations = capacity < 10_000 ? 2 : Math.min(1, hashes / 6);
+  const keys = capacity * 1.004 + deviations * Math.sqrt(capacity);
 
   // Start at the textbook size, which is too small, and take steps that do not overshoot.
-  let lines = (-hashes * keys) / Math.log1p(-(target ** (1 / hashes))) / LINE_BITS;
+  let lines = (-hashes * keys) / Math.log1p(-(errorRate ** (1 / hashes))) / LINE_BITS;
   for (;;) {
     const unit = lines > WHOLE_PAGES_FROM_LINES ? PAGE_LINES : 1;
     lines = Math.ceil(lines / unit) * unit;
@@ -51,7 +52,7 @@ function searchGeometry(capacity: number, errorRate: number): Geometry {
     if (geometry.bits > MAX_FILTER_BITS) {
       throw new RangeError(`capacity ${capacity} at errorRate ${errorRate} needs more than the limit of 256 GiB`);
     }
-    const excess = Math.log(pagedErrorRate(geometry, keys) / target);
+    const excess = Math.log(pagedErrorRate(geometry, keys) / errorRate);
     if (excess <= 0) return geometry;
     lines *= 1 + Math.max(excess / (0.8 * hashes), 1 / 2048);
   }
