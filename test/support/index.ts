@@ -49,3 +49,8 @@ export function inFreshNode(script, flags = []) {
   const output = execFileSync(process.execPath, [...flags, '-e', script], { stdio: ['ignore', 'pipe', 'pipe'] });
   return JSON.parse(output.toString());
 }
+
+/** Much faster than `toEqual` on long arrays. */
+export function sameBytes(a, b) {
+  return Buffer.compare(a, b) === 0;
+}

@@ -1,0 +1,139 @@
+import { BitArray } from 'bitloom';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { BACKENDS, randomBytes, range, sameBytes, sum } from '../support';
+
+const OPERATIONS = { and: (a, b) => a & b, or: (a, b) => a | b, xor: (a, b) => a ^ b, andNot: (a, b) => a & ~b };
+/** Word and line edges, then sizes that reach the scratch memory and a memory of their own. */
+const LENGTHS = [0, 1, 31, 32, 33, 127, 128, 129, 511, 513, 2049, 9000, 140_001, 2_100_003];
+
+// The model is a Uint8Array of zeros and ones.
+const randomModel = (length, seed) => randomBytes(length, seed).map((byte) => +(byte < 90));
+
+function indexesOf(model) {
+  const indexes = [];
+  for (let i = 0; i < model.length; i++) if (model[i]) indexes.push(i);
+  return indexes;
+}
+
+function expectMatches(bits, model) {
+  const found = new Uint8Array(bits.length);
+  let yielded = 0;
+  for (const index of bits) yielded += found[index] = 1;
+  expect(sameBytes(found, model)).toBe(true);
+  expect([bits.count(), yielded]).toEqual(Array(2).fill(sum(model)));
+}
+
+describe.each(BACKENDS)('%s', (backend) => {
+  const fromModel = (model, on = backend) => BitArray.from(indexesOf(model), model.length, { backend: on });
+
+  describe.each(LENGTHS)('%d bits', (length) => {
+    const [a, b] = [1, 2].map((seed) => randomModel(length, seed));
+
+    test('combine and count as booleans do, with either backend', () => {
+      const left = fromModel(a);
+      const others = BACKENDS.map((on) => fromModel(b, on));
+      for (const [name, operation] of Object.entries(OPERATIONS)) {
+        const expected = a.map((bit, i) => operation(bit, b[i]));
+        expect(others.map((other) => left[`${name}Count`](other))).toEqual(Array(2).fill(sum(expected)));
+        const [first, second] = others.map((other) => left.clone()[name](other));
+        expectMatches(first, expected);
+        expect(second.equals(first)).toBe(true);
+      }
+      expectMatches(
+        left.clone().not(),
+        a.map((bit) => 1 - bit)
+      );
+      expectMatches(left, a);
+      expect(left.xor(left).count()).toBe(0);
+    });
+
+    test('rank, select and search as booleans do', () => {
+      const bits = fromModel(a);
+      const indexes = indexesOf(a);
+      const check = (start, other, n) => {
+        const end = Math.max(start, other);
+        expect([bits.rank(start), bits.count(start, end)]).toEqual([
+          sum(a.subarray(0, start)),
+          sum(a.subarray(start, end)),
+        ]);
+        expect([bits.nextSetBit(start), bits.nextClearBit(start)]).toEqual([a.indexOf(1, start), a.indexOf(0, start)]);
+        expect(bits.select(n)).toBe(indexes[n] ?? -1);
+      };
+      const examples = [
+        [length, length, indexes.length],
+        [0, length, Math.max(0, indexes.length - 1)],
+      ];
+      fc.assert(fc.property(fc.nat(length), fc.nat(length), fc.nat(indexes.length), check), { numRuns: 15, examples });
+      bits.fill(true);
+      expect([bits.nextClearBit(0), bits.count(), bits.select(length)]).toEqual([-1, length, -1]);
+    });
+
+    test('survive saving', () => {
+      const bits = fromModel(a);
+      expectMatches(BitArray.fromBytes(bits.toBytes(), { backend }), a);
+      expect(BitArray.fromJSON(JSON.stringify(bits), { backend }).equals(bits)).toBe(true);
+    });
+  });
+
+  test('follows the model through changes and resizes', () => {
+    const step = fc.tuple(
+      fc.constantFrom('set', 'toggle', 'fill', 'resize', 'not', 'or'),
+      fc.nat(),
+      fc.nat(),
+      fc.boolean()
+    );
+    const check = (steps) => {
+      const bits = new BitArray(70, { backend });
+      let model = new Uint8Array(70);
+      for (const [name, x, y, value] of steps) {
+        const [start, end] = [x % model.length, y % (model.length + 1)].sort((p, q) => p - q);
+        if (name === 'set') bits.set(start, value), (model[start] = +value);
+        if (name === 'toggle') bits.toggle(start), (model[start] ^= 1);
+        if (name === 'fill') bits.fill(value, start, end), model.fill(+value, start, end);
+        if (name === 'not') bits.not(), (model = model.map((bit) => 1 - bit));
+        if (name === 'or') bits.or(BitArray.from([start], model.length)), (model[start] = 1);
+        if (name === 'resize') {
+          const length = 1 + (x % (value ? 200 : 12_000));
+          bits.resize(length);
+          model = new Uint8Array(length).map((_, i) => model[i] ?? 0);
+        }
+        expectMatches(bits, model);
+      }
+      expect(bits.getMany(range(model.length))).toEqual(model);
+      expect(range(model.length).every((i) => bits.get(i) === (model[i] === 1))).toBe(true);
+      expect([bits.equals(fromModel(model)), bits.equals(fromModel(model).toggle(model.length - 1))]).toEqual([
+        true,
+        false,
+      ]);
+    };
+    fc.assert(fc.property(fc.array(step, { maxLength: 25, size: 'max' }), check), { numRuns: 60 });
+  });
+
+  test('holds 2^33 bits without aliasing', () => {
+    const indexes = [5, 2 ** 31, 2 ** 32 - 1, 2 ** 32, 2 ** 33 - 1];
+    const bits = new BitArray(2 ** 33, { backend }).setMany(indexes);
+    expect([bits.get(0), bits.get(2 ** 32 + 5), bits.get(2 ** 32)]).toEqual([false, false, true]);
+    expect([bits.count(), bits.count(2 ** 32 - 1, 2 ** 32 + 9), bits.select(3)]).toEqual([5, 2, 2 ** 32]);
+    expect([bits.nextSetBit(2 ** 33 - 99), bits.nextClearBit(2 ** 32 - 1)]).toEqual([2 ** 33 - 1, 2 ** 32 + 1]);
+    expect(bits.fill(true, 2 ** 32 - 40, 2 ** 32 + 40).count(2 ** 32 - 99, 2 ** 32 + 99)).toBe(80);
+  });
+
+  test('refuses bad arguments and keeps its bits', () => {
+    const bits = BitArray.from([3], 10, { backend });
+    for (const index of [-1, 10, 1.5, NaN, 2 ** 32, '3', 3n, null, undefined]) {
+      for (const method of ['get', 'set', 'toggle'])
+        expect(() => bits[method](index)).toThrow(/index must be an integer in \[0, 10\)/);
+      expect(() => bits.setMany([1, index])).toThrow(/index/);
+      expect(() => bits.getMany([index])).toThrow(/index/);
+    }
+    expect(() => bits.set(1, 'false')).toThrow(TypeError);
+    expect(() => bits.fill(true, 5, 11)).toThrow(/end .* got 11/);
+    expect(() => bits.count(5, 4)).toThrow(/end .* got 4/);
+    expect(() => bits.or(new BitArray(11))).toThrow(/length must be 10, got 11/);
+    expect(() => bits.and([])).toThrow(TypeError);
+    expect(() => bits.resize(2 ** 40)).toThrow(RangeError);
+    expect(() => new BitArray(-1)).toThrow(/length .* got -1/);
+    expect([bits.length, [...bits], bits.equals(BitArray.from([3], 11))]).toEqual([10, [3], false]);
+  });
+});
