@@ -1,0 +1,106 @@
+import { checkInteger, checkOptions, describe, rangeError, typeError } from '../check';
+import { BackendOptions, scratchFor } from '../kernel/backend';
+import { Key, writeKey } from '../kernel/keys';
+import { md5Hasher } from './md5';
+import { checkName, checkWeight, RingNode } from './nodes';
+import { MAX_POINTS, Placement, RankedNode } from './placement';
+
+export interface KetamaOptions extends BackendOptions {
+  /** Whose rounding to follow: that of the npm package `hashring`, which is the default, or of the C library. */
+  flavor?: 'hashring' | 'libketama';
+  /** A server `host:port` on this port is hashed as `host`. The default, 0, means none. */
+  defaultPort?: number;
+  /** The MD5 digests of a server of average weight: `hashring`'s "vnode count". The default is 40. */
+  digestsPerServer?: number;
+  /** The points taken from each digest, up to the default of 4: `hashring`'s "replicas". */
+  pointsPerDigest?: number;
+}
+
+/** A server's weight, or the settings that `hashring` takes in its place. `vnodes` is a fixed number of digests. */
+export type KetamaWeight = number | { weight?: number; vnodes?: number };
+
+const OPTION_NAMES = ['flavor', 'defaultPort', 'digestsPerServer', 'pointsPerDigest', 'backend'];
+
+function checkFlavor(flavor: unknown): 'hashring' | 'libketama' {
+  if (flavor === 'hashring' || flavor === 'libketama') return flavor;
+  throw (typeof flavor === 'string' ? rangeError : typeError)('flavor', '"hashring" or "libketama"', flavor);
+}
+
+/** Ketama clients hash an integer as its decimal text. */
+function ketamaKey(key: Key): Key {
+  if (typeof key !== 'number' && typeof key !== 'bigint') return key;
+  // Only to refuse the numbers that are not keys.
+  writeKey(md5Hasher.scratch, key, 0);
+  return String(key);
+}
+
+/** The placement of libketama and npm's `hashring`, with their quirks. */
+export class KetamaPlacement implements Placement {
+  readonly name = 'ketama';
+  readonly relative = true;
+  readonly options: Required<Omit<KetamaOptions, 'backend'>>;
+  readonly backend = 'js';
+  readonly keyHash = 'MD5';
+
+  constructor(options: KetamaOptions) {
+    checkOptions(options, OPTION_NAMES);
+    const { flavor = 'hashring', defaultPort = 0, digestsPerServer = 40, pointsPerDigest = 4, backend } = options;
+    // MD5 needs no backend, but a wrong one is refused as it is everywhere else.
+    if (backend !== undefined) scratchFor(backend);
+    this.options = {
+      flavor: checkFlavor(flavor),
+      defaultPort: checkInteger('defaultPort', defaultPort, 0, 65535),
+      digestsPerServer: checkInteger('digestsPerServer', digestsPerServer, 1, MAX_POINTS),
+      pointsPerDigest: checkInteger('pointsPerDigest', pointsPerDigest, 1, 4),
+    };
+  }
+
+  positionOf(key: Key): number {
+    return md5Hasher.hash(ketamaKey(key), 0, 0);
+  }
+
+  positionsOf(keys: ArrayLike<Key>, visit: (positions: Int32Array, count: number, first: number) => void): void {
+    const position = new Int32Array(1);
+    for (let i = 0; i < keys.length; i++) {
+      position[0] = this.positionOf(keys[i]);
+      visit(position, 1, i);
+    }
+  }
+
+  readNode(name: unknown, given: unknown): RingNode {
+    const settings = describe(given) === '[object Object]' ? (given as RingNode) : undefined;
+    const { weight = 1, vnodes = 0 } = checkOptions<Partial<RingNode>>(settings ?? {}, ['weight', 'vnodes']);
+    const node = { name: checkName(name), weight: checkWeight(name as string, settings ? weight : given) };
+    checkInteger(`vnodes of ${describe(name)}`, vnodes, 0, MAX_POINTS);
+    // To `hashring`, both of these mean that the weight decides.
+    return vnodes === 0 || vnodes === this.options.digestsPerServer ? node : { ...node, vnodes };
+  }
+
+  /** Whatever the weights, servers share out no more than the average for each. */
+  allowanceOf({ vnodes = 0 }: RingNode): number {
+    return (this.options.digestsPerServer + vnodes) * this.options.pointsPerDigest;
+  }
+
+  /** The order and precision of each operation matter: 7 equal servers get 39 digests from one and 40 from the other. */
+  pointCountOf({ weight, vnodes }: RingNode, totalWeight: number, nodeCount: number): number {
+    const { flavor, digestsPerServer, pointsPerDigest } = this.options;
+    const round = flavor === 'libketama' ? Math.fround : Number;
+    // Weights too small for single precision would give 0 / 0.
+    const fraction = round(round(weight) / round(totalWeight) || weight / totalWeight);
+    return (vnodes ?? Math.floor(round(fraction * digestsPerServer * nodeCount))) * pointsPerDigest;
+  }
+
+  pointsOf(name: string, from: number, to: number, visit: (position: number) => void): void {
+    const { defaultPort, pointsPerDigest } = this.options;
+    const [host, port] = name.split(':');
+    const label = defaultPort !== 0 && Number(port) === defaultPort ? host : name;
+    for (let digest = from / pointsPerDigest; digest < to / pointsPerDigest; digest++) {
+      md5Hasher.hash(`${label}-${digest}`, 0, 0);
+      for (let i = 0; i < pointsPerDigest; i++) visit(md5Hasher.scratch.hashes[i]);
+    }
+  }
+
+  precedes(a: RankedNode, b: RankedNode): boolean {
+    return a.rank < b.rank;
+  }
+}

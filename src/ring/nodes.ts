@@ -1,0 +1,41 @@
+// Reads the nodes that users pass in.
+import { describe, isIterable, numberError, rangeError, typeError } from '../check';
+
+/** Names, which each have a weight of 1, or names with their weights. */
+export type RingNodes<Weight = number> =
+  | (Iterable<string | readonly [string, Weight]> & object)
+  | Readonly<Record<string, Weight>>;
+
+export interface RingNode {
+  name: string;
+  weight: number;
+  /** Ketama only: a number of digests that overrides the weight. */
+  vnodes?: number;
+}
+
+/** With the `u` flag, the halves of a pair do not match. */
+const LONE_SURROGATE = /[\ud800-\udfff]/u;
+
+export function checkName(name: unknown): string {
+  if (typeof name !== 'string') throw typeError('node', 'a string', name);
+  if (name === '') throw rangeError('node', 'a name that is not empty', name);
+  // Two such names could have the same UTF-8, and so the same points.
+  if (LONE_SURROGATE.test(name)) throw rangeError('node', 'a name without lone surrogates', name);
+  return name;
+}
+
+export function checkWeight(name: string, weight: unknown): number {
+  if (typeof weight === 'number' && weight > 0 && weight < 2 ** 64) return weight;
+  throw numberError(`the weight of ${describe(name)}`, 'a number above 0 and below 2^64', weight);
+}
+
+/** Each name with its weight, both still unchecked. */
+export function* entriesOf(nodes: unknown): Iterable<readonly unknown[]> {
+  if (isIterable(nodes)) {
+    for (const item of nodes) yield Array.isArray(item) ? item : [item, 1];
+  } else if (describe(nodes) === '[object Object]') {
+    yield* Object.entries(nodes as object);
+  } else {
+    throw typeError('nodes', 'an array of names, or an object or a Map of weights', nodes);
+  }
+}

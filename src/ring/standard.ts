@@ -1,0 +1,79 @@
+import { checkInteger, checkOptions, checkSeed } from '../check';
+import type { BackendOptions } from '../kernel/backend';
+import { Batch, hashBatch } from '../kernel/batch';
+import type { Hasher } from '../kernel/hasher';
+import { xxh32Hasher, xxh64Hasher } from '../kernel/hashers';
+import type { Backend } from '../kernel/interfaces';
+import type { Key } from '../kernel/keys';
+import { checkName, checkWeight, RingNode } from './nodes';
+import { MAX_POINTS, Placement } from './placement';
+
+/** "RING". It goes into every seed, so that a node's keys look random to any other use of the same hash. */
+const RING_TAG = 0x52494e47;
+
+export interface RingOptions extends BackendOptions {
+  /** The points of a node for each unit of its weight. The default is 1,000. */
+  virtualNodes?: number;
+  /** An integer from 0 to 2^32 − 1. The default is 0, so that processes agree. */
+  seed?: number;
+}
+
+/** bitloom's own placement, in which a node's points depend on that node alone. */
+export class StandardPlacement implements Placement {
+  readonly name = 'standard';
+  readonly relative = false;
+  readonly options: { virtualNodes: number; seed: number };
+  readonly backend: Backend;
+  readonly keyHash: string;
+  private readonly keyHasher: Hasher;
+  private readonly keySeed: number;
+
+  constructor(options: RingOptions) {
+    const { virtualNodes = 1000, seed = 0, backend } = checkOptions(options, ['virtualNodes', 'seed', 'backend']);
+    this.options = { virtualNodes: checkInteger('virtualNodes', virtualNodes, 1, MAX_POINTS), seed: checkSeed(seed) };
+    this.keyHasher = xxh32Hasher(backend);
+    this.keySeed = seed ^ RING_TAG;
+    this.keyHash = `XXH32 with seed ${seed}`;
+    this.backend = this.keyHasher.scratch.backend;
+  }
+
+  positionOf(key: Key): number {
+    return this.keyHasher.hash(key, this.keySeed, 0);
+  }
+
+  positionsOf(keys: Batch, visit: (positions: Int32Array, count: number, first: number) => void): void {
+    const { hashes } = this.keyHasher.scratch;
+    hashBatch(this.keyHasher, keys, this.keySeed, 0, (count, first) => visit(hashes, count, first));
+  }
+
+  readNode(name: unknown, weight: unknown): RingNode {
+    return { name: checkName(name), weight: checkWeight(name as string, weight) };
+  }
+
+  allowanceOf(node: RingNode): number {
+    return this.pointCountOf(node);
+  }
+
+  pointCountOf({ weight }: RingNode): number {
+    return Math.max(1, Math.round(weight * this.options.virtualNodes));
+  }
+
+  /** The name's digest seeds the hash of each point's number. Joined as text, `s1` + `11` would be `s11` + `1`. */
+  pointsOf(name: string, from: number, to: number, visit: (position: number) => void): void {
+    const hasher = xxh64Hasher(this.backend);
+    const { hashes } = hasher.scratch;
+    const numbers = new Int32Array(to - from);
+    for (let i = 0; i < numbers.length; i++) numbers[i] = from + i;
+    const nameLow = hasher.hash(name, this.options.seed | 0, RING_TAG);
+    hashBatch(hasher, numbers, nameLow, hashes[1], (count) => {
+      for (let i = 0; i < count; i++) visit(hashes[2 * i]);
+    });
+  }
+
+  /** By code point, which is the order of UTF-8 bytes. JavaScript's `<` differs above U+FFFF. */
+  precedes({ name: a }: RingNode, { name: b }: RingNode): boolean {
+    let i = 0;
+    while (i < a.length && a[i] === b[i]) i++;
+    return (a.codePointAt(i) ?? -1) < (b.codePointAt(i) ?? -1);
+  }
+}
