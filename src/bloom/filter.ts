@@ -1,11 +1,11 @@
-import { Batch, hashBatch, knownLength } from '../kernel/batch';
+import { Batch, hashBatch, knownLength, RunVisitor } from '../kernel/batch';
 import type { Hasher } from '../kernel/hasher';
 import type { Backend } from '../kernel/interfaces';
 import type { Key } from '../kernel/keys';
-import { checkTrim, hashLines, LineOptions, withoutBom } from '../kernel/lines';
+import { checkTrim, hashLines, LineOptions, LineVisitor, withoutBom } from '../kernel/lines';
 import { Results } from '../kernel/results';
 
-function countZeros(answers: Uint8Array, count: number): number {
+export function countZeros(answers: Uint8Array, count: number): number {
   let zeros = count;
   for (let i = 0; i < count; i++) zeros -= answers[i];
   return zeros;
@@ -45,14 +45,14 @@ export abstract class Filter {
   /** Adds every key, and returns how many were new. If a key is invalid, some before it may be added. */
   addMany(batch: Batch): number {
     let added = 0;
-    hashBatch(this.hasher, batch, this.seed | 0, 0, (count) => (added += this.addRun(count)));
+    this.hashKeys(batch, (count) => (added += this.addRun(count)));
     return added;
   }
 
   /** One answer a key, in order: 1 for present and 0 for absent. */
   hasMany(batch: Batch): Uint8Array {
     const results = new Results(Uint8Array, knownLength(batch));
-    const total = hashBatch(this.hasher, batch, this.seed | 0, 0, (count, first) => {
+    const total = this.hashKeys(batch, (count, first) => {
       this.probeRun(count, false);
       results.put(this.hasher.scratch.answers, count, first);
     });
@@ -62,9 +62,7 @@ export abstract class Filter {
   /** Adds each line of UTF-8 text as a key, and returns how many were new. Empty lines are skipped. */
   addLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): number {
     let added = 0;
-    hashLines(this.hasher, withoutBom(bytes), checkTrim(options), this.seed | 0, 0, (count) => {
-      added += this.addRun(count);
-    });
+    this.hashText(bytes, options, (count) => (added += this.addRun(count)));
     return added;
   }
 
@@ -72,7 +70,7 @@ export abstract class Filter {
   hasLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Uint8Array {
     const { answers, lineNumbers } = this.hasher.scratch;
     const results = new Results(Uint8Array, 0);
-    const total = hashLines(this.hasher, withoutBom(bytes), checkTrim(options), this.seed | 0, 0, (count, first) => {
+    const total = this.hashText(bytes, options, (count, first) => {
       this.probeRun(count, false);
       const lines = lineNumbers[count - 1] + 1;
       if (lines === count) return results.put(answers, count, first);
@@ -80,6 +78,16 @@ export abstract class Filter {
       for (let i = 0; i < count; i++) array[first + lineNumbers[i]] = answers[i];
     });
     return results.finish(total);
+  }
+
+  /** @internal */
+  protected hashKeys(batch: Batch, visit: RunVisitor): number {
+    return hashBatch(this.hasher, batch, this.seed | 0, 0, visit);
+  }
+
+  /** @internal */
+  protected hashText(bytes: Uint8Array | ArrayBuffer, options: LineOptions | undefined, visit: LineVisitor): number {
+    return hashLines(this.hasher, withoutBom(bytes), checkTrim(options), this.seed | 0, 0, visit);
   }
 
   private addRun(count: number): number {

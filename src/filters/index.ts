@@ -1,1 +1,10 @@
-export {};
+export type { CellFilter } from './cell-filter';
+export { CountingBloomFilter } from './counting';
+export type { CountingOptions } from './counting';
+export type { ForeignFilter, ForeignJSON } from './foreign-filter';
+export { GuavaBloomFilter } from './guava';
+export type { Funnel, GuavaOptions } from './guava';
+export { ParquetBloomFilter } from './parquet';
+export type { ParquetOptions, ParquetType } from './parquet';
+export { ScalableBloomFilter } from './scalable';
+export type { ScalableOptions } from './scalable';

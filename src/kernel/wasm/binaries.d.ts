@@ -2,10 +2,13 @@
 import type { WasmBinary } from './types';
 
 export const canaryBinary: WasmBinary;
+export const countingBinary: WasmBinary;
+export const guavaBinary: WasmBinary;
 export const linesBinary: WasmBinary;
 export const murmur32Binary: WasmBinary;
 export const murmur128Binary: WasmBinary;
 export const pagedBinary: WasmBinary;
+export const parquetBinary: WasmBinary;
 export const textbookBinary: WasmBinary;
 export const wordsBinary: WasmBinary;
 export const xxh32Binary: WasmBinary;
