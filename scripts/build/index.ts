@@ -1,9 +1,9 @@
 // `npm run build`: WASM, then the bundles and type declarations in dist.
 import { rmSync } from 'fs';
 import { Plugin, rollup } from 'rollup';
+import { forBundlers } from './bundlers';
 import { loaderNotice, writeNotices } from './notices';
 import { minify, nodeEntries, patchedLoader, typescript, wasmFiles } from './plugins';
-import { shakable } from './shake';
 import { declareTypes } from './types';
 import { buildWasm, EMBEDDED, EMPTY, IMPORTED } from './wasm';
 
@@ -33,7 +33,7 @@ const BUNDLES: Bundle[] = [
 async function bundle({ input, extension, swaps, plugin }: Bundle): Promise<void> {
   const build = await rollup({
     input,
-    plugins: [patchedLoader(), typescript(swaps), shakable(), plugin, loaderNotice(), nodeEntries()],
+    plugins: [patchedLoader(), typescript(swaps), forBundlers(), plugin, loaderNotice(), nodeEntries()],
     external: (id) => /^[a-z]/.test(id) && !id.startsWith('src/'),
     makeAbsoluteExternalsRelative: false,
   });

@@ -1,4 +1,4 @@
-// Rewrites each chunk so that a user's bundler, esbuild above all, keeps only what the user imports.
+// Rewrites each chunk so that a user's bundler takes it with no settings, and keeps only what the user imports.
 import { transform } from 'esbuild';
 import type { Plugin } from 'rollup';
 import ts from 'typescript';
@@ -75,12 +75,30 @@ function markPure(statement: ts.Statement): string {
   return `\nconst ${statement.name?.text} = /* @__PURE__ */ (() => ${statement.getText()})();`;
 }
 
-export function shakable(): Plugin {
+function bigintsIn(node: ts.Node, found: ts.BigIntLiteral[] = []): ts.BigIntLiteral[] {
+  if (ts.isBigIntLiteral(node)) found.push(node);
+  node.forEachChild((child) => void bigintsIn(child, found));
+  return found;
+}
+
+/** Vite 2 refuses bigint literals under its default target, so each becomes a constant that `BigInt()` makes. */
+function hoistBigints(code: string): string {
+  const declarations = new Set<string>();
+  for (const literal of statementsOf(code).flatMap((statement) => bigintsIn(statement)).reverse()) {
+    const digits = literal.text.slice(0, -1);
+    declarations.add(`const BIGINT_${digits} = /* @__PURE__ */ BigInt("${digits}");\n`);
+    code = `${code.slice(0, literal.getStart())}BIGINT_${digits}${code.slice(literal.end)}`;
+  }
+  return [...declarations, code].join('');
+}
+
+export function forBundlers(): Plugin {
   return {
-    name: 'shakable',
-    async renderChunk(code) {
-      const statements = statementsOf(await inlineConstants(code));
-      return { code: `${statements.map(markPure).join('')}\n` };
+    name: 'for-bundlers',
+    async renderChunk(chunk, _, { format }) {
+      const statements = statementsOf(await inlineConstants(chunk));
+      const code = `${statements.map(markPure).join('')}\n`;
+      return { code: format === 'es' ? hoistBigints(code) : code };
     },
   };
 }
