@@ -15,6 +15,7 @@ export default defineConfig({
     exclude: ['**/node_modules/**', ...(process.env.TEST_FOLDER ? [] : ['test/{interop,redis,runtimes}/**'])],
     deps: { external: [/\/dist\//] },
     setupFiles: ['test/support/setup.ts'],
+    globalSetup: process.env.TEST_FOLDER === 'runtimes' ? ['test/runtimes/support/install.ts'] : [],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

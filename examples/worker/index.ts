@@ -1,0 +1,56 @@
+// A Cloudflare Worker that answers `GET /?url=…` from a saved filter in KV. docs/runtimes.md tells how to deploy it.
+import { backendInfo, BloomFilter } from 'bitloom';
+
+interface Env {
+  FILTERS: { get(name: string, type: 'arrayBuffer'): Promise<ArrayBuffer | null> };
+}
+
+interface Context {
+  waitUntil(work: Promise<unknown>): void;
+}
+
+const FILTER_NAME = 'blocklist.bloom';
+const POLL_MS = 5;
+
+// These last as long as the isolate, so only its first request pays for loading.
+let blocklist: BloomFilter | undefined;
+let loading = false;
+
+async function load(env: Env): Promise<BloomFilter> {
+  loading = true;
+  try {
+    const saved = await env.FILTERS.get(FILTER_NAME, 'arrayBuffer');
+    if (!saved) throw new Error(`${FILTER_NAME} is not in KV`);
+    return (blocklist = BloomFilter.fromBytes(saved));
+  } finally {
+    loading = false;
+  }
+}
+
+async function getBlocklist(env: Env, context: Context): Promise<BloomFilter> {
+  // A burst of first requests must not load a copy each, and a request may not await another's promise.
+  while (loading) await new Promise((resume) => setTimeout(resume, POLL_MS));
+  if (blocklist) return blocklist;
+  const loaded = load(env);
+  // Others are waiting, so the load goes on even if this client hangs up.
+  context.waitUntil(loaded.catch(() => undefined));
+  return loaded;
+}
+
+function json(status: number, body: object): Response {
+  return new Response(JSON.stringify(body), { status, headers: { 'content-type': 'application/json' } });
+}
+
+export default {
+  async fetch(request: Request, env: Env, context: Context): Promise<Response> {
+    const url = new URL(request.url).searchParams.get('url');
+    if (!url) return json(400, { error: 'give the address to check as ?url=' });
+    try {
+      const blocked = (await getBlocklist(env, context)).has(url);
+      return json(200, { url, blocked, backend: backendInfo().backend });
+    } catch (error) {
+      // Without a sound filter there is no answer: "not blocked" would let everything through.
+      return json(503, { error: (error as Error).message });
+    }
+  },
+};

@@ -1,0 +1,39 @@
+import { symlinkSync } from 'fs';
+import { join } from 'path';
+import { beforeAll, describe, it } from 'vitest';
+import { expectWasm, LOOPBACK, runNode, scenarioFrom, tool, withServer, writeFolder } from './support/project';
+
+describe('Next.js', () => {
+  let middleware;
+  let route;
+
+  beforeAll(async () => {
+    const cwd = writeFolder('next', {
+      'package.json': '{ "private": true }',
+      'node_modules/.keep': '',
+      'edge-scenario.js': scenarioFrom('bitloom/edge'),
+      'scenario.js': scenarioFrom('bitloom'),
+      // Middleware may not write a body.
+      'middleware.js': `import { NextResponse } from 'next/server';
+        import { runScenario } from './edge-scenario.js';
+        export function middleware() {
+          const response = NextResponse.next();
+          response.headers.set('x-report', JSON.stringify(runScenario()));
+          return response;
+        }`,
+      'pages/api/report.js': `import { runScenario } from '../../scenario.js';
+        export default (request, response) => response.json(runScenario());`,
+    });
+    for (const name of ['next', 'react', 'react-dom']) symlinkSync(tool(name), join(cwd, 'node_modules', name));
+    const next = tool('next/dist/bin/next');
+    runNode([next, 'build', '--no-lint'], { cwd });
+    const args = (port) => [next, 'start', '--hostname', LOOPBACK, '--port', port];
+    const { headers, body } = await withServer(process.execPath, args, cwd, ({ get }) => get('/api/report'));
+    middleware = JSON.parse(headers['x-report']);
+    route = JSON.parse(body);
+  });
+
+  it('runs WASM in middleware, from bitloom/edge', () => expectWasm(middleware, 'edge.mjs'));
+
+  it('runs WASM in an API route', () => expectWasm(route, 'index.mjs'));
+});

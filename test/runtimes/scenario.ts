@@ -1,0 +1,107 @@
+// What every runtime is made to do. It uses nothing but the language, and reports in plain JSON.
+import * as bitloom from 'bitloom';
+
+const { BitArray, BloomFilter, FormatError } = bitloom;
+
+const URLS = Array.from({ length: 3000 }, (_, i) => `https://example.com/${i}/${'path/'.repeat(i % 30)}`);
+const AWKWARD = ['', 'heiå', '吉 星 高 照', '😀', 'a\nb', '\ud83d', `${'x'.repeat(200)}\ud83d`, '€'.repeat(40_000)];
+const KEYS = [
+  ...URLS,
+  ...AWKWARD,
+  ...URLS.map((url) => `é${url}`),
+  7,
+  -(2 ** 40),
+  BigInt(2 ** 63),
+  Uint8Array.of(0, 255),
+];
+const ABSENT = URLS.map((url) => `${url}?`);
+const LINES = Uint8Array.from(` ${URLS.join('\r\n')}\n\nlast`, (character) => character.charCodeAt(0));
+
+/** The length and FNV-1a of a list of bytes, since some reports travel in an HTTP header. */
+function digest(bytes) {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < bytes.length; i++) hash = Math.imul(hash ^ bytes[i], 0x01000193);
+  return `${bytes.length}:${(hash >>> 0).toString(16)}`;
+}
+
+const digestValues = (values) => digest(Array.from(Array.from(values).join(), (character) => character.charCodeAt(0)));
+
+function hashes() {
+  const functions = [bitloom.xxhash32, bitloom.xxhash64, bitloom.murmur3_32, bitloom.murmur3_128];
+  return {
+    published: [bitloom.xxhash32('heiå'), bitloom.murmur3_32('吉 星 高 照')],
+    single: functions.map((hash) => digestValues(KEYS.map((key) => hash(key, 42)))),
+    batch: digestValues(bitloom.xxhash64Many(KEYS)),
+  };
+}
+
+function exercise(filter) {
+  filter.add('one');
+  filter.addMany(KEYS);
+  filter.addLines(LINES);
+  const saved = filter.toBytes();
+  const loaded = filter.constructor.fromBytes(saved);
+  return {
+    backend: loaded.backend,
+    saved: digest(saved),
+    forgotten: KEYS.filter((key) => !loaded.has(key)).length,
+    absent: digest(loaded.hasMany(ABSENT)),
+    lines: digest(loaded.hasLines(LINES)),
+  };
+}
+
+function filters() {
+  const target = { capacity: 8000, errorRate: 0.01 };
+  return [
+    new BloomFilter(target),
+    // These two are large enough to own a WASM memory.
+    new BloomFilter({ capacity: 300_000, errorRate: 1e-4, seed: 9 }),
+    new BloomFilter({ bits: 3_000_001, hashes: 5 }),
+  ].map(exercise);
+}
+
+function savedForms() {
+  const filter = BloomFilter.from(URLS);
+  const damaged = filter.toBytes();
+  damaged[100] ^= 1;
+  let refused = false;
+  try {
+    BloomFilter.fromBytes(damaged.buffer);
+  } catch (error) {
+    refused = error instanceof FormatError;
+  }
+  return { refused, throughJSON: BloomFilter.fromJSON(JSON.stringify(filter)).equals(filter) };
+}
+
+function bits() {
+  const multiples = (step) =>
+    BitArray.from(
+      Array.from({ length: 20_000 }, (_, i) => i * step),
+      2 ** 22
+    );
+  const either = multiples(101).xor(multiples(202));
+  return { count: either.count(), indexes: digestValues(either), saved: digest(either.toBytes()) };
+}
+
+function rings() {
+  const ring = new bitloom.HashRing({ a: 1, b: 2, c: 1 });
+  const ketama = bitloom.HashRing.ketama(['a:11211', 'b:11211', 'c:11211']);
+  return [ring.getMany(KEYS), ketama.getMany(URLS)].map(digestValues);
+}
+
+export function runScenario() {
+  const exercised = filters();
+  return {
+    // The tests stamp this on each entry of the installed package.
+    entry: bitloom.ENTRY,
+    ...bitloom.backendInfo(),
+    filterBackends: [...new Set(exercised.map(({ backend }) => backend))],
+    results: {
+      hashes: hashes(),
+      filters: exercised.map(({ backend: _backend, ...results }) => results),
+      savedForms: savedForms(),
+      bits: bits(),
+      rings: rings(),
+    },
+  };
+}
