@@ -15,10 +15,7 @@ export type RunVisitor = (count: number, first: number) => void;
 
 /** One call of the runtime's encoder costs about as much as encoding this many keys by hand. */
 const JOIN_MIN_KEYS = 16;
-const JOIN_MAX_LENGTH = TEXT_BYTES / MAX_BYTES_PER_UNIT;
-
-/** Whether the last joined run was ASCII, which is the best guess for the next. */
-let expectAscii = true;
+const JOIN_MAX_LENGTH = TEXT_BYTES / MAX_BYTES_PER_UNIT - 1;
 
 /** Each of the `stage` functions writes keys [from, to), or as many as it can, and returns how many. */
 function stageEach(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
@@ -46,8 +43,8 @@ function stageAscii(scratch: Workspace, keys: ArrayLike<unknown>, from: number, 
     starts[count] = at;
     ends[count] = at += key.length;
   }
-  expectAscii = encodeLong(joined, scratch.text) === joined.length;
-  return expectAscii ? count : 0;
+  scratch.expectAscii = encodeLong(joined, scratch.text) === joined.length;
+  return scratch.expectAscii ? count : 0;
 }
 
 /**
@@ -63,7 +60,7 @@ function stageSeparated(scratch: Workspace, keys: ArrayLike<unknown>, from: numb
     joined = joined + key + '\n';
   }
   const length = encodeLong(joined, scratch.text);
-  expectAscii = length === joined.length;
+  scratch.expectAscii = length === joined.length;
   return lineKernelIn(scratch).split(0, length, EXACT) === count && scratch.state[0] === length ? count : 0;
 }
 
@@ -72,7 +69,7 @@ function stageAny(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to
     to - from >= JOIN_MIN_KEYS && typeof keys[from] === 'string' && typeof keys[from + 1] === 'string';
   return (
     (worthJoining &&
-      ((expectAscii && stageAscii(scratch, keys, from, to)) || stageSeparated(scratch, keys, from, to))) ||
+      ((scratch.expectAscii && stageAscii(scratch, keys, from, to)) || stageSeparated(scratch, keys, from, to))) ||
     stageEach(scratch, keys, from, to)
   );
 }

@@ -66,6 +66,6 @@ export function writeKey(workspace: Workspace, key: unknown, at: number): number
 /** The bytes of a key for which an empty TEXT has no room. */
 export function longKeyBytes(key: string | Uint8Array): Uint8Array {
   if (typeof key !== 'string') return key;
-  const bytes = new Uint8Array(key.length * MAX_BYTES_PER_UNIT);
+  const bytes = new Uint8Array(key.length * MAX_BYTES_PER_UNIT + 1);
   return bytes.subarray(0, encodeLong(key, bytes));
 }

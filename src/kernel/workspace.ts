@@ -1,5 +1,5 @@
 import type { Backend } from './interfaces';
-import { ANSWERS, ENDS, HASHES, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TEXT_BYTES } from './memory-map';
+import { ANSWERS, DATA, ENDS, HASHES, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TEXT_BYTES } from './memory-map';
 import type { WasmMemory } from './wasm/types';
 
 /** Views on the areas of a buffer laid out by ./memory-map. The buffer never grows, so they stay valid. */
@@ -13,6 +13,10 @@ export class Workspace {
   readonly lineNumbers: Int32Array;
   readonly text: Uint8Array;
   readonly textWords: Int32Array;
+  /** Also spans the slack after TEXT, for reading and writing words at any offset. */
+  readonly textView: DataView;
+  /** Whether the last text staged here was ASCII, which is the best guess for the next. */
+  expectAscii = true;
 
   constructor(readonly buffer: ArrayBuffer, readonly memory?: WasmMemory) {
     this.backend = memory ? 'wasm' : 'js';
@@ -24,5 +28,6 @@ export class Workspace {
     this.lineNumbers = new Int32Array(buffer, LINE_NUMBERS, RUN);
     this.text = new Uint8Array(buffer, TEXT, TEXT_BYTES);
     this.textWords = new Int32Array(buffer, TEXT, TEXT_BYTES / 4);
+    this.textView = new DataView(buffer, TEXT, DATA - TEXT);
   }
 }
