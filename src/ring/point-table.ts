@@ -1,8 +1,10 @@
 /** The number of positions on a ring. */
 export const RING_SIZE = 2 ** 32;
 
-/** Owners are numbered from 1. */
-const NO_OWNER = 0;
+/** A slot's tag is its owner's number, from 1, shifted left. This bit marks a point, as against a gap. */
+const POINT = 1;
+/** The tag of the gaps after the last point, whose position is the highest. */
+const UNOWNED = 0;
 
 /** The table is laid out at `IDEAL_LOAD` points a slot, and again once it leaves these bounds. */
 const MIN_LOAD = 0.25;
@@ -10,23 +12,40 @@ const IDEAL_LOAD = 0.5;
 const MAX_LOAD = 0.7;
 
 /** Room past the last home, for the points that are pushed off it. */
-const SPARE_SLOTS = 4;
+const SPARE_SLOTS = 2;
 
 /** Whether owner `a` comes before owner `b` at a position that both have. */
 export type TieBreak = (a: number, b: number) => boolean;
 
+function emptySlots(count: number): Uint32Array {
+  const words = new Uint32Array(2 * count);
+  for (let slot = 0; slot < words.length; slot += 2) words[slot] = RING_SIZE - 1;
+  return words;
+}
+
+/** Copies a slot's position and owner into the gaps just before it. */
+function fillGapsBefore(words: Uint32Array, slot: number): void {
+  const position = words[slot];
+  const tag = words[slot + 1] & ~POINT;
+  for (let gap = slot - 2; gap >= 0 && !(words[gap + 1] & POINT); gap -= 2) {
+    words[gap] = position;
+    words[gap + 1] = tag;
+  }
+}
+
 /**
  * A ring's points in order, with gaps between them. A point's home is the slot as far through the table
  * as the point is round the ring, and it lies there or in the unbroken run after. Points are uniform, so
- * runs are short, and finding, inserting or removing one touches about one cache line.
+ * runs are short, and finding, inserting or removing one touches about one cache line. A gap repeats the
+ * next point, so most searches end at the first slot that they read.
  *
  * Positions are passed as signed 32-bit integers, which V8 does not box. A slot is known by its index in `words`.
  */
 export class PointTable {
   size = 0;
   private homes = 0;
-  /** A position and an owner for each slot. The last slot is always empty, which ends every run. */
-  private words = new Uint32Array(2 * SPARE_SLOTS);
+  /** A position and a tag for each slot. The last slot is always unowned, which ends every search. */
+  private words = emptySlots(SPARE_SLOTS);
 
   clone(): PointTable {
     const copy = new PointTable();
@@ -40,25 +59,22 @@ export class PointTable {
     return this.words[slot];
   }
 
+  /** 0 if the table is empty. */
   ownerAt(slot: number): number {
-    return this.words[slot + 1];
+    return this.words[slot + 1] >> 1;
   }
 
-  /** The slot of the first point at or clockwise of `position`. Without points, it is an empty one. */
+  /** A slot that shows the first point at or clockwise of `position`. */
   find(position: number): number {
     const { words } = this;
-    for (let slot = this.homeOf(position); slot < words.length; slot += 2) {
-      if (words[slot] >= position >>> 0 && words[slot + 1] !== NO_OWNER) return slot;
-    }
-    return this.size === 0 ? 0 : this.next(words.length - 2);
+    let slot = this.homeOf(position);
+    while (words[slot] < position >>> 0) slot += 2;
+    return words[slot + 1] === UNOWNED ? 0 : slot;
   }
 
-  /** The slot of the next point clockwise. The table must have one. */
+  /** The next slot clockwise. It shows the same point again, or the next one. */
   next(slot: number): number {
-    const { words } = this;
-    do slot = slot + 2 < words.length ? slot + 2 : 0;
-    while (words[slot + 1] === NO_OWNER);
-    return slot;
+    return this.words[slot + 3] === UNOWNED ? 0 : slot + 2;
   }
 
   /** Prepares for holding `size` points, at least as many as now. Call it before inserting and after removing. */
@@ -66,32 +82,30 @@ export class PointTable {
     if (size >= MIN_LOAD * this.homes && size <= MAX_LOAD * this.homes) return;
     const old = this.words;
     const homes = Math.ceil(size / IDEAL_LOAD);
-    this.words = new Uint32Array(2 * (homes + SPARE_SLOTS));
+    this.words = emptySlots(homes + SPARE_SLOTS);
     this.homes = homes;
     this.size = 0;
     for (let slot = 0; slot < old.length; slot += 2) {
-      if (old[slot + 1] !== NO_OWNER) this.insert(old[slot] | 0, old[slot + 1], precedes);
+      if (old[slot + 1] & POINT) this.insert(old[slot] | 0, old[slot + 1] >> 1, precedes);
     }
   }
 
   insert(position: number, owner: number, precedes: TieBreak): void {
     const { words } = this;
     let slot = this.homeOf(position);
-    for (; words[slot + 1] !== NO_OWNER && words[slot] <= position >>> 0; slot += 2) {
-      if (words[slot] === position >>> 0 && precedes(owner, words[slot + 1])) break;
+    for (; words[slot + 1] & POINT && words[slot] <= position >>> 0; slot += 2) {
+      if (words[slot] === position >>> 0 && precedes(owner, this.ownerAt(slot))) break;
     }
-    // Each point in the rest of the run moves up a slot.
-    for (; owner !== NO_OWNER; slot += 2) {
-      const pushedPosition = words[slot] | 0;
-      const pushedOwner = words[slot + 1];
-      words[slot] = position;
-      words[slot + 1] = owner;
-      position = pushedPosition;
-      owner = pushedOwner;
-    }
+    let gap = slot;
+    while (words[gap + 1] & POINT) gap += 2;
+    for (let i = gap - 1; i >= slot; i--) words[i + 2] = words[i];
+    words[slot] = position;
+    words[slot + 1] = (owner << 1) | POINT;
+    fillGapsBefore(words, slot);
     this.size++;
-    if (slot < words.length) return;
-    this.words = new Uint32Array(words.length + 2 * Math.max(SPARE_SLOTS, words.length / 2 - this.homes));
+    if (gap + 2 < words.length) return;
+    // The last slot is taken, so the spare ones double.
+    this.words = emptySlots(words.length - this.homes);
     this.words.set(words);
   }
 
@@ -99,13 +113,15 @@ export class PointTable {
   remove(position: number, owner: number): void {
     const { words } = this;
     let slot = this.find(position);
-    while (words[slot + 1] !== owner) slot += 2;
-    for (; words[slot + 3] !== NO_OWNER && this.homeOf(words[slot + 2] | 0) <= slot; slot += 2) {
-      words[slot] = words[slot + 2];
-      words[slot + 1] = words[slot + 3];
+    while (words[slot + 1] !== ((owner << 1) | POINT)) slot += 2;
+    let gap = slot;
+    for (; words[gap + 3] & POINT && this.homeOf(words[gap + 2] | 0) <= gap; gap += 2) {
+      words[gap] = words[gap + 2];
+      words[gap + 1] = words[gap + 3];
     }
-    words[slot] = 0;
-    words[slot + 1] = NO_OWNER;
+    words[gap + 1] &= ~POINT;
+    fillGapsBefore(words, gap + 2);
+    fillGapsBefore(words, slot);
     this.size--;
   }
 
