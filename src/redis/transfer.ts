@@ -1,0 +1,124 @@
+// Moves a filter's pages into Redis and out of it, a string at a time, so that memory stays bounded.
+import { closeSync, fsyncSync, openSync, renameSync, rmSync } from 'fs';
+import { totalmem } from 'os';
+import { dirname } from 'path';
+import { BloomFilter } from '../bloom/bloom-filter';
+import { FilterBits, PageRange } from '../bloom/filter-bits';
+import { byteLengthOf, headerFieldsOf, Shape } from '../bloom/shape';
+import { isBytes, typeError } from '../check';
+import { writeHeader } from '../format/header';
+import { pageOffset, savedLength, writePages } from '../format/pages';
+import type { Hasher } from '../kernel/hasher';
+import { PAGE_BYTES } from '../kernel/memory-map';
+import { onFile, temporaryPath, writeAt } from '../node/files';
+import { FilterReader } from '../node/filter-reader';
+import type { Filler } from './lifecycle';
+import { pipeline } from './pipeline';
+import type { Strings } from './strings';
+
+const PIECE_PAGES = 64;
+/** Enough to keep several nodes of a cluster busy. */
+const STRINGS_ALLOCATED_TOGETHER = 8;
+
+/** A local filter, in memory or in a file. */
+export interface Source {
+  readonly shape: Shape;
+  read(firstPage: number, payload: Uint8Array): void;
+  close?(): void;
+}
+
+/** Calls `visit` for each part of the pages from `firstPage` on, with its offset from there and its bytes. */
+function eachView(
+  { segments }: FilterBits,
+  firstPage: number,
+  length: number,
+  visit: (view: Uint8Array, at: number) => void
+): void {
+  for (const segment of segments) {
+    const start = (firstPage - segment.firstPage) * PAGE_BYTES;
+    const view = segment.bytes.subarray(Math.max(0, start), Math.max(0, start + length));
+    if (view.length > 0) visit(view, Math.max(0, -start));
+  }
+}
+
+export function openSource(source: unknown, hasher: Hasher): Source {
+  if (typeof source === 'string') return FilterReader.open(source, hasher);
+  if (source instanceof BloomFilter) {
+    const { store } = source;
+    return {
+      shape: store.shape,
+      read: (firstPage, payload) => eachView(store, firstPage, payload.length, (view, at) => payload.set(view, at)),
+    };
+  }
+  // A filter from `bitloom/js`, or from another copy of the package, is of another class.
+  const bytes = isBytes(source) ? source : (source as Partial<BloomFilter> | undefined)?.toBytes?.();
+  if (!bytes) throw typeError('source', 'a BloomFilter, its saved bytes or the path of its file', source);
+  return openSource(BloomFilter.fromBytes(bytes, { backend: hasher.scratch.backend }), hasher);
+}
+
+function eachPiece(strings: Strings, index: number, task: (pages: PageRange) => Promise<unknown>): Promise<void> {
+  const { first, end } = strings.pagesOf(index);
+  return pipeline(Math.ceil((end - first) / PIECE_PAGES), (i) =>
+    task({ first: first + i * PIECE_PAGES, end: Math.min(end, first + (i + 1) * PIECE_PAGES) })
+  );
+}
+
+export const fillWithZeros: Filler = async (strings, advance) => {
+  for (let first = 0; first < strings.count; first += STRINGS_ALLOCATED_TOGETHER) {
+    await pipeline(Math.min(STRINGS_ALLOCATED_TOGETHER, strings.count - first), (i) => strings.allocate(first + i));
+    await advance();
+  }
+};
+
+export function fillFrom(source: Source): Filler {
+  return async (strings, advance) => {
+    for (let index = 0; index < strings.count; index++) {
+      await strings.allocate(index);
+      await eachPiece(strings, index, (pages) => {
+        const payload = new Uint8Array(strings.byteLengthOf(pages));
+        source.read(pages.first, payload);
+        // Nobody else can write yet, so a refusal only means that ioredis sent this piece twice.
+        return strings.write(pages, payload, 0);
+      });
+      await advance();
+    }
+  };
+}
+
+async function fetchAll(strings: Strings, visit: (firstPage: number, payload: Uint8Array) => void): Promise<void> {
+  for (let index = 0; index < strings.count; index++) {
+    await eachPiece(strings, index, async (pages) => visit(pages.first, await strings.read(pages)));
+  }
+}
+
+export async function downloadFilter(strings: Strings, hasher: Hasher): Promise<BloomFilter> {
+  const byteLength = byteLengthOf(strings.shape);
+  if (byteLength > totalmem()) {
+    throw new RangeError(`${byteLength} bytes do not fit this machine's memory: download to a file`);
+  }
+  const store = new FilterBits(strings.shape, hasher.scratch);
+  await fetchAll(strings, (firstPage, payload) =>
+    eachView(store, firstPage, payload.length, (view, at) => view.set(payload.subarray(at, at + view.length)))
+  );
+  return new BloomFilter(store);
+}
+
+/** The file takes its name only when it is whole. */
+export async function downloadFile(strings: Strings, hasher: Hasher, path: string): Promise<void> {
+  const header = writeHeader(hasher, headerFieldsOf(strings.shape));
+  const temporary = temporaryPath(dirname(path));
+  const file = { fd: onFile(path, () => openSync(temporary, 'wx')), name: path };
+  try {
+    writeAt(file, header.bytes, 0);
+    await fetchAll(strings, (firstPage, payload) => {
+      const saved = new Uint8Array(savedLength(payload.length));
+      writePages(hasher, header, firstPage, payload, saved);
+      writeAt(file, saved, pageOffset(firstPage));
+    });
+    onFile(path, () => fsyncSync(file.fd));
+    onFile(path, () => renameSync(temporary, path));
+  } finally {
+    closeSync(file.fd);
+    rmSync(temporary, { force: true });
+  }
+}
