@@ -84,7 +84,9 @@ function bigintsIn(node: ts.Node, found: ts.BigIntLiteral[] = []): ts.BigIntLite
 /** Vite 2 refuses bigint literals under its default target, so each becomes a constant that `BigInt()` makes. */
 function hoistBigints(code: string): string {
   const declarations = new Set<string>();
-  for (const literal of statementsOf(code).flatMap((statement) => bigintsIn(statement)).reverse()) {
+  for (const literal of statementsOf(code)
+    .flatMap((statement) => bigintsIn(statement))
+    .reverse()) {
     const digits = literal.text.slice(0, -1);
     declarations.add(`const BIGINT_${digits} = /* @__PURE__ */ BigInt("${digits}");\n`);
     code = `${code.slice(0, literal.getStart())}BIGINT_${digits}${code.slice(literal.end)}`;

@@ -16,7 +16,10 @@ const LOADER_PATCHES: [RegExp, string][] = [
   // `instanceof` fails in Next's sandbox. We always pass a compiled module.
   [/isModule\(source\) \? source : new WebAssembly\.Module\(source\)/, 'source'],
   // Our modules import nothing but memory, have no managed objects, and are called through their raw exports.
-  [/const extended = preInstantiate\(imports\);\n(.*new WebAssembly\.Instance.*)\n.*/, '$1\n  const exports = instance.exports;'],
+  [
+    /const extended = preInstantiate\(imports\);\n(.*new WebAssembly\.Instance.*)\n.*/,
+    '$1\n  const exports = instance.exports;',
+  ],
 ];
 
 /** Bundles the loader's ES module with those lines replaced. Tree shaking drops its async half. */
@@ -85,5 +88,8 @@ export function wasmFiles(suffix: string): Plugin {
 }
 
 export function minify(): Plugin {
-  return { name: 'minify', renderChunk: async (code) => ({ code: (await transform(code, { minify: true, target: 'es2020' })).code }) };
+  return {
+    name: 'minify',
+    renderChunk: async (code) => ({ code: (await transform(code, { minify: true, target: 'es2020' })).code }),
+  };
 }

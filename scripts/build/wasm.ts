@@ -56,7 +56,9 @@ export async function buildWasm(): Promise<void> {
     const source = join(MODULES, entry);
     const module: WasmModule = { name: basename(entry, '.ts'), files: {} };
     // One SIMD instruction makes a module invalid where SIMD is missing, so such modules are built twice.
-    const targets: Target[] = readFileSync(source, 'utf8').includes('ASC_FEATURE_SIMD') ? ['scalar', 'simd'] : ['scalar'];
+    const targets: Target[] = readFileSync(source, 'utf8').includes('ASC_FEATURE_SIMD')
+      ? ['scalar', 'simd']
+      : ['scalar'];
     for (const target of targets) {
       const file = (module.files[target] = join(OUT, `${module.name}.${target}.wasm`));
       if (!existsSync(file) || lastChange(file) < changed) await compile(source, target, file);
