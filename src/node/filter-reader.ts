@@ -1,16 +1,13 @@
 import { closeSync, fstatSync, openSync } from 'fs';
 import { allPages } from '../bloom/filter-bits';
 import { Shape, shapeInHeader } from '../bloom/shape';
+import { RUN_BYTES, RUN_PAGES } from '../bloom/streams';
 import { Header, HEADER_BYTES, readHeader } from '../format/header';
 import { checkPadding, checkSavedLength, pageOffset, readPages, savedLength } from '../format/pages';
 import type { Hasher } from '../kernel/hasher';
 import { xxh64Hasher } from '../kernel/hashers';
 import { PAGE_BYTES } from '../kernel/memory-map';
 import { checkPath, onFile, OpenFile, readAt } from './files';
-
-/** How many pages go to or from a file at a time: enough for a disk, and few enough for the cache. */
-export const RUN_PAGES = 256;
-export const RUN_BYTES = RUN_PAGES * PAGE_BYTES;
 
 /** Reads any run of a filter file's pages, and verifies each. Opening reads only the header. */
 export class FilterReader {

@@ -1,1 +1,17 @@
-export {};
+export { filterFromStream, filterToStream } from '../bloom/streams';
+export type { ByteStream } from '../bloom/streams';
+export { FormatError } from '../format/format-error';
+export { buildFilter } from './build';
+export type { BuildOptions, BuildResult } from './build';
+export { checkLines } from './check-lines';
+export type { CheckOptions, CheckResult } from './check-lines';
+export { findDuplicates } from './duplicates';
+export type { DuplicatesOptions, DuplicatesResult } from './duplicates';
+export { openFilter } from './filter-file';
+export type { FilterFile } from './filter-file';
+export type { FilterInfo, FilterStats } from './filter-info';
+export { filterInfo, loadFilter, mergeFilters, saveFilter, verifyFilter } from './filter-jobs';
+export type { Input } from './input';
+export type { JobOptions, MemoryOptions, Progress } from './job';
+export { splitLines } from './split';
+export type { SplitOptions, SplitResult } from './split';

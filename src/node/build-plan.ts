@@ -1,0 +1,59 @@
+// How a build divides its memory, and the filter among its threads.
+import { cpus } from 'os';
+import { allPages } from '../bloom/filter-bits';
+import { byteLengthOf, Shape } from '../bloom/shape';
+import { PAGE_BYTES } from '../kernel/memory-map';
+import { clamp, GIB, KIB, MIB } from './job';
+
+export const HASH_BYTES = 8;
+export const MAX_THREADS = 64;
+
+/** Beyond this many, the thread that reads cannot keep up. */
+const MAX_DEFAULT_THREADS = 8;
+/** A thread takes as long to start as this much text takes to add. */
+const TEXT_PER_THREAD = 32 * MIB;
+const MEMORY_PER_THREAD = 96 * MIB;
+const MAX_PART_BYTES = GIB;
+const MIN_BLOCK_BYTES = 512;
+const MAX_BLOCK_BYTES = MIB;
+/** Of the working memory. The rest is for text and hashes on their way, and for the buffers of the spill. */
+const BITS_SHARE = 13 / 16;
+const SPILL_SHARE = 2 / 16;
+
+/** The filter in equal runs of pages. Part `i` belongs to thread `i % threads`. */
+export interface Parts {
+  readonly shape: Shape;
+  readonly count: number;
+  readonly pagesEach: number;
+  /** The first so many are in memory while the input is read. The hashes of the others wait in the spill. */
+  readonly resident: number;
+  /** The size of each waiting part's write buffer. */
+  readonly blockBytes: number;
+}
+
+export function defaultThreads(memory: number, inputBytes = Infinity): number {
+  const useful = Math.min(cpus().length, memory / MEMORY_PER_THREAD, inputBytes / TEXT_PER_THREAD);
+  return clamp(useful, 1, MAX_DEFAULT_THREADS);
+}
+
+/** How much text a thread is given at a time. */
+export function batchBytes(memory: number, threads: number): number {
+  return clamp(memory / threads / 256, 64 * KIB, 2 * MIB);
+}
+
+export function planParts(shape: Shape, memory: number, threads: number): Parts {
+  const pages = allPages(shape).end;
+  // Past 2 GiB the buffers are as large as is useful, and the rest can go to the bits.
+  const bitsBytes = Math.max(memory * BITS_SHARE, memory - 2 * GIB * (1 - BITS_SHARE));
+  const threadPages = Math.max(1, Math.floor(bitsBytes / threads / PAGE_BYTES));
+  const partsPerThread = Math.ceil(pages / threads / Math.min(threadPages, MAX_PART_BYTES / PAGE_BYTES));
+  const pagesEach = Math.ceil(pages / threads / partsPerThread);
+  const count = Math.ceil(pages / pagesEach);
+  const resident = Math.min(count, threads * Math.floor(threadPages / pagesEach));
+  const share = (memory * SPILL_SHARE) / Math.max(1, count - resident);
+  if ((count - resident) * MIN_BLOCK_BYTES > Math.max(memory * SPILL_SHARE, 4 * MIB)) {
+    throw new RangeError(`memory is too small for a filter of ${byteLengthOf(shape)} bytes: allow more`);
+  }
+  const blockBytes = clamp(share, MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) & -HASH_BYTES;
+  return { shape, count, pagesEach, resident, blockBytes };
+}

@@ -1,0 +1,141 @@
+// Finds repeated lines exactly. A pass counts the lines that its table has room for, and deals the
+// others into pieces by their hash, so that equal lines meet. Each piece then gets a pass with a new seed.
+import { tmpdir } from 'os';
+import { viewOf } from '../format/header';
+import { xxh64Hasher } from '../kernel/hashers';
+import { hashLines } from '../kernel/lines';
+import { Buckets } from './buckets';
+import { checkPath, readAt } from './files';
+import { Input, sourcesOf, totalBytes } from './input';
+import { checkBoolean, checkMemory, clamp, Job, JobOptions, KIB, MemoryOptions, MIB, workingMemory } from './job';
+import { LineTable, MAX_TABLE_BYTES } from './line-table';
+import { LineWriter, OutputOptions } from './line-writer';
+import { Spill, TempOptions } from './spill';
+import { MAX_CHUNK_BYTES, readText } from './text';
+
+export const DEFAULT_LINE_MEMORY = 256 * MIB;
+
+/** "DUPS". With the seed of `split`, all the lines of a shard would fall into a few pieces. */
+const SEED_HIGH = 0x44555053;
+const MAX_PIECES = 256;
+/** A table that stays in the cache, and still soaks up the lines that make most of a skewed input. */
+const SMALL_TABLE_BYTES = MIB;
+
+export interface DuplicatesOptions extends JobOptions, MemoryOptions, OutputOptions, TempOptions {
+  /** Writes `count<TAB>line` in place of each line. */
+  count?: boolean;
+}
+
+export interface DuplicatesResult {
+  /** How many lines were read. Empty ones do not count. */
+  lines: number;
+  /** How many different lines there are. */
+  distinct: number;
+  /** How many of those come more than once. */
+  repeated: number;
+}
+
+type Chunks = AsyncIterable<Uint8Array>;
+
+class DuplicateFinder {
+  readonly result: DuplicatesResult = { lines: 0, distinct: 0, repeated: 0 };
+  readonly table: LineTable;
+  private readonly hasher = xxh64Hasher();
+  private readonly buckets: Buckets;
+  private readonly block = Buffer.allocUnsafe(MAX_CHUNK_BYTES);
+  /** One for each pass that is under way. The last is the one that is being written. */
+  private readonly spills: Spill[] = [];
+
+  constructor(
+    memory: number,
+    private readonly folder: string,
+    private readonly job: Job,
+    private readonly report: (table: LineTable) => Promise<void> | undefined
+  ) {
+    const pieces = clamp(memory / 4 / (16 * KIB), 16, MAX_PIECES);
+    const blockBytes = clamp(memory / 4 / pieces, 4 * KIB, 64 * KIB);
+    this.buckets = new Buckets(pieces, blockBytes, (piece, block) =>
+      this.spills[this.spills.length - 1].append(piece, block)
+    );
+    this.table = new LineTable(clamp(memory - pieces * blockBytes, 16 * KIB, MAX_TABLE_BYTES));
+  }
+
+  async pass(chunks: Chunks, tableBytes: number): Promise<void> {
+    const { table, buckets, result } = this;
+    const spill = new Spill(this.folder);
+    const depth = this.spills.push(spill) - 1;
+    try {
+      table.reset(tableBytes);
+      for await (const chunk of chunks) this.countLines(chunk, depth);
+      buckets.flushAll();
+      result.distinct += table.size;
+      result.repeated += table.repeated;
+      await this.report(table);
+      if (spill.bytes === 0) return;
+      if (depth === 0) this.job.begin('comparing', spill.bytes);
+      for (let piece = 0; piece < buckets.count; piece++) {
+        await this.pass(this.readPiece(spill, piece, depth), table.maxBytes);
+      }
+    } finally {
+      this.spills.pop();
+      spill.close();
+    }
+  }
+
+  private countLines(chunk: Uint8Array, depth: number): void {
+    const text = viewOf(chunk);
+    hashLines(this.hasher, chunk, false, depth, SEED_HIGH, (count, _line, offset) => {
+      this.countRun(text, offset, count);
+      if (depth === 0) this.result.lines += count;
+    });
+  }
+
+  private countRun(text: DataView, offset: number, count: number): void {
+    const { table, buckets } = this;
+    const { hashes, starts, ends, state } = this.hasher.scratch;
+    // Stored, or the compiler would drop the loads.
+    state[2] = table.prefetch(hashes, count);
+    for (let i = 0; i < count; i++) {
+      const start = offset + starts[i];
+      const length = ends[i] - starts[i];
+      if (table.count(hashes[2 * i], text, start, length)) continue;
+      buckets.addLine(((hashes[2 * i + 1] >>> 16) * buckets.count) >>> 16, text, start, length);
+    }
+  }
+
+  private async *readPiece(spill: Spill, piece: number, depth: number): Chunks {
+    for (const { position, length } of spill.extentsOf(piece)) {
+      const chunk = this.block.subarray(0, length);
+      readAt(spill.file, chunk, position);
+      yield chunk;
+      await this.job.advance(depth === 0 ? length : 0);
+    }
+  }
+}
+
+/**
+ * Writes each line that comes more than once, once, in no promised order. Lines are compared byte for
+ * byte without their endings. `memory` is 256 MiB and `tempDir` the system's unless given.
+ */
+export async function findDuplicates(
+  inputs: Input | readonly Input[],
+  options: DuplicatesOptions = {}
+): Promise<DuplicatesResult> {
+  const job = new Job(options, ['output', 'count', 'memory', 'tempDir']);
+  const { output, count = false, memory = DEFAULT_LINE_MEMORY, tempDir = tmpdir() } = options;
+  checkBoolean('count', count);
+  const writer = output === undefined ? undefined : new LineWriter(output, job);
+  const sources = sourcesOf(inputs);
+  const finder = new DuplicateFinder(
+    workingMemory(checkMemory(memory)),
+    checkPath('tempDir', tempDir),
+    job,
+    (table) => writer && table.writeRepeated(writer, count)
+  );
+  // Where most lines are bound for the disk anyway, looking each up in a large table only slows it down.
+  const { maxBytes } = finder.table;
+  const overflows = (totalBytes(sources) ?? 0) > maxBytes;
+  await finder.pass(readText(sources, job), overflows ? Math.min(maxBytes, SMALL_TABLE_BYTES) : maxBytes);
+  await writer?.flush();
+  return finder.result;
+}

@@ -1,0 +1,100 @@
+// Cuts inputs at their line ends, and refuses text that would be misread.
+import { keyEnd, LF } from '../kernel/js/lines';
+import { withoutBom } from '../kernel/lines';
+import { fileError } from './files';
+import { isGzip, PIECE_BYTES, plainPieces, Source, totalBytes } from './input';
+import { Job, MIB } from './job';
+
+export const CR = 0x0d;
+export const MAX_LINE_BYTES = 4 * MIB;
+/** The longest chunk is one such line with its CRLF. */
+export const MAX_CHUNK_BYTES = MAX_LINE_BYTES + 2;
+/** A key takes two bytes or more, and a chunk of several lines is about a piece at most. */
+export const MAX_CHUNK_KEYS = PIECE_BYTES / 2 + 2;
+
+const LINE_FEED = Buffer.from([LF]);
+
+/** By its byte order mark, or by two Latin letters that each come with a zero byte. */
+function isUtf16([a, b, c, d]: Uint8Array): boolean {
+  if ((a === 0xff && b === 0xfe) || (a === 0xfe && b === 0xff)) return true;
+  return (a > 0 && b === 0 && c > 0 && d === 0) || (a === 0 && b > 0 && c === 0 && d > 0);
+}
+
+/** Whether the text is one line with a CR inside it, as is any whose lines end in CR alone. */
+function isOneLineWithCR(text: Uint8Array): boolean {
+  const end = text.indexOf(LF);
+  if (end < 0) return text.includes(CR);
+  return end === text.length - 1 && text.subarray(0, keyEnd(text, 0, end, false)).includes(CR);
+}
+
+/** Whether a file that began with these lines would be read as anything but them. */
+export function isAmbiguousStart(lines: Uint8Array): boolean {
+  return isGzip(lines) || isUtf16(lines) || withoutBom(lines).length < lines.length || isOneLineWithCR(lines);
+}
+
+function loneCRError(name: string): Error {
+  return new RangeError(`${name}: its lines end in CR alone; convert them to LF or CRLF (tr '\\r' '\\n')`);
+}
+
+function checkNotUtf16(name: string, start: Uint8Array): void {
+  if (isUtf16(start)) throw new RangeError(`${name}: the text is UTF-16; convert it to UTF-8 (iconv -f UTF-16)`);
+}
+
+/** Passes on the whole lines of each piece where they lie, and joins only a line that spans pieces. */
+async function* wholeLines(name: string, pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const spanning = Buffer.allocUnsafe(MAX_CHUNK_BYTES + PIECE_BYTES);
+  let length = 0;
+  let position = 0;
+  const append = (bytes: Buffer): Buffer => {
+    length += bytes.copy(spanning, length);
+    const line = spanning.subarray(0, length);
+    if (keyEnd(line, 0, line[length - 1] === LF ? length - 1 : length, false) <= MAX_LINE_BYTES) return line;
+    if (position === 0 && isOneLineWithCR(line)) throw loneCRError(name);
+    throw new RangeError(`${name}: the line at byte ${position} is longer than the limit of 4 MiB`);
+  };
+
+  for await (const piece of pieces) {
+    const end = piece.lastIndexOf(LF) + 1;
+    const start = length > 0 ? piece.indexOf(LF) + 1 : 0;
+    if (start > 0) {
+      yield append(piece.subarray(0, start));
+      position += length;
+      length = 0;
+    }
+    if (start < end) yield piece.subarray(start, end);
+    position += end - start;
+    append(piece.subarray(end));
+  }
+  if (length > 0) yield append(LINE_FEED);
+}
+
+async function* chunksOf(source: Source, job: Job): AsyncGenerator<Uint8Array> {
+  const { name } = source;
+  let first = true;
+  // A first line with a CR inside is an ordinary line if another follows.
+  let doubtful: Uint8Array | undefined;
+  for await (const chunk of wholeLines(name, plainPieces(source, job))) {
+    if (doubtful) yield doubtful;
+    if (first) checkNotUtf16(name, chunk);
+    const lines = first ? withoutBom(chunk) : chunk;
+    doubtful = first && isOneLineWithCR(lines) ? Buffer.from(lines) : undefined;
+    first = false;
+    if (!doubtful) yield lines;
+  }
+  if (doubtful) throw loneCRError(name);
+}
+
+/**
+ * The text of the sources in chunks of whole lines, without byte order marks. Each chunk ends with a
+ * line feed, and is valid only until the next is asked for.
+ */
+export async function* readText(sources: readonly Source[], job: Job): AsyncGenerator<Uint8Array> {
+  job.begin('reading', totalBytes(sources));
+  for (const source of sources) {
+    try {
+      yield* chunksOf(source, job);
+    } catch (error) {
+      throw fileError(source.name, error);
+    }
+  }
+}
