@@ -37,26 +37,31 @@ function hashes() {
 
 function exercise(filter) {
   filter.add('one');
-  filter.addMany(KEYS);
+  filter.addMany(STRINGS);
   filter.addLines(LINES);
   const saved = filter.toBytes();
   const loaded = filter.constructor.fromBytes(saved);
   return {
     backend: loaded.backend,
     saved: digest(saved),
-    forgotten: KEYS.filter((key) => !loaded.has(key)).length,
+    forgotten: STRINGS.filter((key) => !loaded.has(key)).length,
     absent: digest(loaded.hasMany(ABSENT)),
     lines: digest(loaded.hasLines(LINES)),
   };
 }
 
+/** The larger ones own a WASM memory, which is another path. */
 function filters() {
   const target = { capacity: 8000, errorRate: 0.01 };
   return [
     new BloomFilter(target),
-    // These two are large enough to own a WASM memory.
     new BloomFilter({ capacity: 300_000, errorRate: 1e-4, seed: 9 }),
     new BloomFilter({ bits: 3_000_001, hashes: 5 }),
+    new bitloom.CountingBloomFilter(target),
+    new bitloom.CountingBloomFilter({ capacity: 300_000 }),
+    new bitloom.ScalableBloomFilter({ errorRate: 0.01, initialCapacity: 100 }),
+    new bitloom.GuavaBloomFilter(target),
+    new bitloom.ParquetBloomFilter(target),
   ].map(exercise);
 }
 

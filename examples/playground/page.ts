@@ -1,0 +1,68 @@
+// What the panels share: elements, canvases and numbers.
+
+export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
+  return document.getElementById(id) as T;
+}
+
+/** Strings become text nodes, so a visitor's words are never read as HTML. */
+export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+export function show(id: string, text: string): void {
+  byId(id).textContent = text;
+}
+
+/** The value of the checked radio button in a group. */
+export function chosen(id: string): number {
+  return Number(byId(id).querySelector<HTMLInputElement>(':checked')?.value);
+}
+
+/** A colour of the style sheet, which depends on the visitor's theme. */
+export function themed(name: string): string {
+  return getComputedStyle(document.body).getPropertyValue(`--${name}`);
+}
+
+export interface Surface {
+  pen: CanvasRenderingContext2D;
+  width: number;
+  height: number;
+}
+
+/** Clears a canvas, and sets it up to be drawn on in CSS pixels at the screen's full resolution. */
+export function surface(id: string): Surface {
+  const canvas = byId<HTMLCanvasElement>(id);
+  const { clientWidth: width, clientHeight: height } = canvas;
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  const pen = canvas.getContext('2d') as CanvasRenderingContext2D;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  return { pen, width, height };
+}
+
+export function font(pixels: number, weight = 400): string {
+  return `${weight} ${pixels}px ${getComputedStyle(document.body).fontFamily}`;
+}
+
+export function dot(pen: CanvasRenderingContext2D, x: number, y: number, radius: number): void {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+}
+
+/** A canvas follows neither the layout nor the theme by itself. */
+export function redrawWhenNeeded(draw: () => void): void {
+  addEventListener('resize', draw);
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
+}
+
+export function whole(value: number): string {
+  return value.toLocaleString('en');
+}
+
+export function percent(fraction: number): string {
+  return fraction.toLocaleString('en', { style: 'percent', maximumSignificantDigits: 2 });
+}

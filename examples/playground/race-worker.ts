@@ -1,0 +1,23 @@
+// Times one heat on one backend. Each gets a new worker, so that neither inherits code tuned for the other.
+import { xxhash64 } from 'bitloom';
+import { HeatRequest, HeatResult, HEATS, Job } from './heats';
+
+const ROUNDS = 5;
+/** Long enough for the coarse clocks that browsers give to pages. */
+const ROUND_MS = 70;
+
+function millisecondsPerRun(job: Job): number {
+  const start = performance.now();
+  let runs = 0;
+  for (; performance.now() - start < ROUND_MS; runs++) job.run();
+  return (performance.now() - start) / runs;
+}
+
+onmessage = ({ data }: MessageEvent<HeatRequest>) => {
+  const { prepare, operations } = HEATS[data.heat];
+  const job = prepare(data.backend);
+  // The best round, since the first ones wait for the compiler.
+  const best = Math.min(...Array.from({ length: ROUNDS }, () => millisecondsPerRun(job)));
+  const result: HeatResult = { nanoseconds: (best * 1e6) / operations, fingerprint: String(xxhash64(job.outcome())) };
+  postMessage(result);
+};
