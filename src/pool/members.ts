@@ -1,0 +1,153 @@
+import type { Backend } from '../kernel/interfaces';
+import { KeyHasher } from '../table/key-hasher';
+import { MAX_KEY_BYTES } from '../table/key-form';
+import { NONE, SlotIndex } from '../table/slot-index';
+import { WideMap } from './wide-map';
+
+export const ABSENT = -1;
+
+/** V8 ends the process when an array outgrows about twice this. */
+const MAX_MEMBERS = 2 ** 26;
+/** A string carries the hash that `Map` uses, so hashing it ourselves pays only once a pool outgrows the caches. */
+const LARGE_POOL = 2 ** 16;
+
+const double = /* @__PURE__ */ new Float64Array(1);
+const doubleHalves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => double.buffer)());
+
+/**
+ * Distinct values in an array without gaps, and the position of each. Numbers, and the strings of a
+ * large pool, are found through the hash table's index, where a reference is a position plus 1.
+ * Only a `Map` can hash the identity of other values.
+ */
+export class Members<T> {
+  readonly items: T[] = [];
+  readonly hasher: KeyHasher;
+  private readonly index = new SlotIndex();
+  private readonly map = new WideMap();
+  /** The hash of each indexed member by position, so that moving one does not read it. */
+  private hashes = new Int32Array(16);
+  private large = false;
+
+  constructor(backend: Backend | undefined) {
+    this.hasher = new KeyHasher(backend);
+  }
+
+  positionOf(item: T): number {
+    return this.isIndexed(item) ? this.find(item) - 1 : this.map.get(item) ?? ABSENT;
+  }
+
+  add(item: T): boolean {
+    const { items } = this;
+    const indexed = this.isIndexed(item);
+    if (indexed ? this.find(item) !== NONE : this.map.get(item) !== undefined) return false;
+    if (items.length >= MAX_MEMBERS) throw new RangeError(`the pool is full: it holds ${MAX_MEMBERS} members`);
+    if (items.length === this.hashes.length) this.resizeHashes(2 * items.length);
+    if (indexed) this.enter(items.length);
+    else this.map.add(item, items.length);
+    // As in a Set, -0 becomes 0.
+    items.push(Object.is(item, -0) ? (0 as unknown as T) : item);
+    if (items.length === LARGE_POOL) this.setLarge(true);
+    return true;
+  }
+
+  delete(item: T): boolean {
+    const position = this.positionOf(item);
+    if (position === ABSENT) return false;
+    if (this.isIndexed(item)) this.index.remove();
+    else this.map.delete(item);
+    this.fillGap(position);
+    return true;
+  }
+
+  deleteAt(position: number): T {
+    const item = this.items[position];
+    if (this.isIndexed(item)) this.leave(position);
+    else this.map.delete(item);
+    this.fillGap(position);
+    return item;
+  }
+
+  private isIndexed(item: unknown): boolean {
+    if (typeof item === 'string') return this.large && item.length <= MAX_KEY_BYTES / 2;
+    return typeof item === 'number' && !Number.isNaN(item);
+  }
+
+  /** Leaves the index at the item's entry, or where that would go. */
+  private find(item: T): number {
+    const { hasher } = this;
+    if (typeof item === 'number') return this.findHashed(item, this.hashNumber(item));
+    const reference = this.findHashed(item, hasher.hashString(item as unknown as string));
+    return reference === NONE && this.index.crowded ? this.findHashed(item, hasher.rehash()) : reference;
+  }
+
+  private hashNumber(item: number): number {
+    const { hasher } = this;
+    if ((item | 0) === item) return hasher.hashHalves(item | 0, 0);
+    double[0] = item;
+    return hasher.hashHalves(hasher.hashHalves(doubleHalves[0], 0) ^ doubleHalves[1], 0);
+  }
+
+  private findHashed(item: T, hash: number): number {
+    const { index, items } = this;
+    let reference = index.first(hash);
+    while (reference !== NONE && items[reference - 1] !== item) reference = index.next();
+    return reference;
+  }
+
+  /** Indexes the item that `find` has just missed. */
+  private enter(position: number): void {
+    const { index } = this;
+    index.makeRoom();
+    index.insert(position + 1);
+    this.hashes[position] = index.hash;
+  }
+
+  private leave(position: number): void {
+    const { index } = this;
+    let reference = index.first(this.hashes[position]);
+    while (reference !== position + 1) reference = index.next();
+    index.remove();
+  }
+
+  private fillGap(gap: number): void {
+    const { items, hashes } = this;
+    const item = items.pop() as T;
+    const last = items.length;
+    if (gap < last) {
+      items[gap] = item;
+      if (this.isIndexed(item)) this.index.redirect((hashes[gap] = hashes[last]), last + 1, gap + 1);
+      else this.map.update(item, gap);
+    }
+    if (last < hashes.length >> 3) this.shrink();
+  }
+
+  private shrink(): void {
+    if (this.items.length < LARGE_POOL / 4) this.setLarge(false);
+    if (this.hashes.length > 256) this.resizeHashes(this.hashes.length / 2);
+    this.index.trim();
+  }
+
+  private resizeHashes(length: number): void {
+    const hashes = new Int32Array(length);
+    hashes.set(this.hashes.subarray(0, this.items.length));
+    this.hashes = hashes;
+  }
+
+  /** Moves the strings from the map to the index, or back. */
+  private setLarge(large: boolean): void {
+    if (large === this.large) return;
+    this.large = true;
+    this.items.forEach((item, position) => {
+      if (typeof item !== 'string' || !this.isIndexed(item)) return;
+      if (large) {
+        this.find(item);
+        this.enter(position);
+        this.map.delete(item);
+      } else {
+        this.map.add(item, position);
+        this.leave(position);
+      }
+    });
+    this.large = large;
+  }
+}

@@ -1,0 +1,94 @@
+// The exact form of a key: a tag and some words. The bytes that filters hash will not do, since they
+// are the same for 1 and 1n, for a string and its UTF-8, and for all lone surrogates.
+import type { Key } from '../kernel/keys';
+
+// The kinds of key, in the low bits of a tag.
+export const NUMBER = 0;
+export const BIGINT = 1;
+export const NEGATIVE_BIGINT = 2;
+export const LATIN1 = 3;
+export const UTF16 = 4;
+export const BYTES = 5;
+
+const KIND_MASK = 7;
+/** Two bits of a tag that are left to whoever stores it. */
+export const FLAG_A = 8;
+export const FLAG_B = 16;
+const DETAIL_SHIFT = 5;
+
+export const MAX_KEY_BYTES = 2 ** 26;
+
+/** The most arguments to pass in one call. */
+const UNITS_PER_CALL = 4096;
+
+/** `detail` is a number's high half, which a safe integer leaves room for, or any other key's length in bytes. */
+export function makeTag(kind: number, detail: number): number {
+  return (detail << DETAIL_SHIFT) | kind;
+}
+
+export function isNumberTag(tag: number): boolean {
+  return (tag & KIND_MASK) === NUMBER;
+}
+
+export function highHalfOf(tag: number): number {
+  return tag >> DETAIL_SHIFT;
+}
+
+/** How many words go with the tag of a key that is not a number. */
+export function wordCountOf(tag: number): number {
+  return ((tag >>> DETAIL_SHIFT) + 3) >> 2;
+}
+
+/** Packs four characters a word, padded with zeros. Returns false if one does not fit in a byte. */
+export function packLatin1(text: string, words: Int32Array): boolean {
+  const length = text.length;
+  let i = 0;
+  for (; i + 3 < length; i += 4) {
+    const a = text.charCodeAt(i);
+    const b = text.charCodeAt(i + 1);
+    const c = text.charCodeAt(i + 2);
+    const d = text.charCodeAt(i + 3);
+    if ((a | b | c | d) > 0xff) return false;
+    words[i >> 2] = a | (b << 8) | (c << 16) | (d << 24);
+  }
+  let tail = 0;
+  for (let j = length - 1; j >= i; j--) {
+    const code = text.charCodeAt(j);
+    if (code > 0xff) return false;
+    tail = (tail << 8) | code;
+  }
+  words[i >> 2] = tail;
+  return true;
+}
+
+/** Packs two UTF-16 units a word, padded with zeros. */
+export function packUtf16(text: string, words: Int32Array): void {
+  const length = text.length;
+  let i = 0;
+  for (; i + 1 < length; i += 2) words[i >> 1] = text.charCodeAt(i) | (text.charCodeAt(i + 1) << 16);
+  if (i < length) words[i >> 1] = text.charCodeAt(i);
+}
+
+function unpackText(words: Int32Array, at: number, length: number, unitBits: number): string {
+  const mask = (1 << unitBits) - 1;
+  let text = '';
+  for (let done = 0; done < length; done += UNITS_PER_CALL) {
+    const units = new Array<number>(Math.min(length - done, UNITS_PER_CALL));
+    for (let i = 0, bit = done * unitBits; i < units.length; i++, bit += unitBits) {
+      units[i] = (words[at + (bit >>> 5)] >>> bit) & mask;
+    }
+    text += String.fromCharCode(...units);
+  }
+  return text;
+}
+
+/** The key, not a number, that has this tag and the words from `at` on. */
+export function unpackKey(tag: number, words: Int32Array, at: number): Key {
+  const kind = tag & KIND_MASK;
+  const length = tag >>> DETAIL_SHIFT;
+  if (kind === LATIN1) return unpackText(words, at, length, 8);
+  if (kind === UTF16) return unpackText(words, at, length >> 1, 16);
+  if (kind === BYTES) return new Uint8Array(words.buffer, at * 4, length).slice();
+  const high = kind === BIGINT ? words[at + 1] >>> 0 : words[at + 1];
+  return (BigInt(high) << 32n) | BigInt(words[at] >>> 0);
+}

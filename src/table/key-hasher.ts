@@ -1,0 +1,96 @@
+import { isBytes } from '../check';
+import type { Hasher } from '../kernel/hasher';
+import { xxh32Hasher } from '../kernel/hashers';
+import type { Backend } from '../kernel/interfaces';
+import { keyError, writeKey } from '../kernel/keys';
+import { TEXT_BYTES } from '../kernel/memory-map';
+import { BIGINT, BYTES, LATIN1, makeTag, MAX_KEY_BYTES, NEGATIVE_BIGINT, UTF16 } from './key-form';
+import { packLatin1, packUtf16, wordCountOf } from './key-form';
+
+/** Differs from run to run. */
+export function randomWord(): number {
+  return (Math.random() * 2 ** 32) | 0;
+}
+
+/** The constant keeps the multiplier useful where a test has pinned `Math.random` to 0. */
+function randomMultiplier(): number {
+  return (randomWord() ^ 0x9e3779b1) | 1;
+}
+
+/**
+ * Hashes keys under secrets of its own, so that no set of keys is bad for every table.
+ * It leaves the exact form of the last key in `tag` and `words`, until anything else is hashed.
+ */
+export class KeyHasher {
+  readonly backend: Backend;
+  tag = 0;
+  words: Int32Array;
+
+  private readonly hasher: Hasher;
+  private readonly scratchWords: Int32Array;
+  private readonly seed = randomWord();
+  private readonly highMultiplier = randomMultiplier();
+  private readonly firstMultiplier = randomMultiplier();
+  private readonly secondMultiplier = randomMultiplier();
+
+  constructor(backend: Backend | undefined) {
+    this.hasher = xxh32Hasher(backend);
+    this.backend = this.hasher.scratch.backend;
+    this.words = this.scratchWords = this.hasher.scratch.textWords;
+  }
+
+  /** Hashes the halves of a number in less time than a call into the kernel takes. The top bits are the best. */
+  hashHalves(low: number, high: number): number {
+    const folded = (low + Math.imul(high, this.highMultiplier)) ^ this.seed;
+    const mixed = Math.imul(folded ^ (folded >>> 16), this.firstMultiplier);
+    return Math.imul(mixed ^ (mixed >>> 15), this.secondMultiplier);
+  }
+
+  hashString(key: string): number {
+    if (packLatin1(key, this.reserve(key.length))) return this.digest(LATIN1, key.length);
+    packUtf16(key, this.reserve(2 * key.length));
+    return this.digest(UTF16, 2 * key.length);
+  }
+
+  /** Throws unless the key is a bigint within 64 bits or a Uint8Array. */
+  hashOther(key: unknown): number {
+    if (typeof key === 'bigint') {
+      this.reserve(8);
+      return this.digest(key < 0n ? NEGATIVE_BIGINT : BIGINT, writeKey(this.hasher.scratch, key, 0));
+    }
+    if (!isBytes(key)) throw keyError(key);
+    const words = this.reserve(key.length);
+    words[key.length >> 2] = 0;
+    if (words === this.scratchWords) writeKey(this.hasher.scratch, key, 0);
+    else new Uint8Array(words.buffer).set(key);
+    return this.digest(BYTES, key.length);
+  }
+
+  /**
+   * Another hash of the last key. Keys can be built that collide in XXH32 whatever its seed;
+   * this is slower, but every step of it depends on the secrets.
+   */
+  rehash(): number {
+    let hash = this.hashHalves(this.tag, 0);
+    for (let i = 0, count = wordCountOf(this.tag); i < count; i++) hash = this.hashHalves(hash ^ this.words[i], 0);
+    return hash;
+  }
+
+  /** Points `words` at room for a key and its padding. */
+  private reserve(bytes: number): Int32Array {
+    const words = bytes < TEXT_BYTES ? this.scratchWords : allocateLong(bytes);
+    if (this.words !== words) this.words = words;
+    return words;
+  }
+
+  private digest(kind: number, bytes: number): number {
+    this.tag = makeTag(kind, bytes);
+    if (bytes < TEXT_BYTES) return this.hasher.kernel.hashKey(bytes, this.seed ^ kind, 0);
+    return this.hasher.hash(new Uint8Array(this.words.buffer, 0, bytes), this.seed ^ kind, 0);
+  }
+}
+
+function allocateLong(bytes: number): Int32Array {
+  if (bytes > MAX_KEY_BYTES) throw new RangeError(`key must take at most ${MAX_KEY_BYTES} bytes, got ${bytes}`);
+  return new Int32Array((bytes >> 2) + 1);
+}

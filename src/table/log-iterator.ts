@@ -1,0 +1,38 @@
+import type { Chunk } from './chunk';
+import type { RecordLog } from './record-log';
+
+/**
+ * Walks a table's records as a `Map` iterator does, whatever changes meanwhile. It finds its place again
+ * by serial number, so the table need not know of it, and one that is abandoned holds one chunk at most.
+ */
+export class LogIterator<V, Item> implements IterableIterator<Item> {
+  /** The last record visited. */
+  private chunk: Chunk<V> | undefined = undefined;
+  private at = 0;
+
+  constructor(private log: RecordLog<V> | undefined, private readonly read: (chunk: Chunk<V>, at: number) => Item) {}
+
+  next(): IteratorResult<Item> {
+    const chunk = this.advance();
+    return chunk ? { value: this.read(chunk, this.at), done: false } : { value: undefined, done: true };
+  }
+
+  [Symbol.iterator](): this {
+    return this;
+  }
+
+  private advance(): Chunk<V> | undefined {
+    const { chunk } = this;
+    if (chunk !== undefined && !chunk.retired) {
+      const at = chunk.liveFrom(chunk.after(this.at));
+      if (at < chunk.end) {
+        this.at = at;
+        return chunk;
+      }
+    }
+    const found = this.log?.seek(chunk ? chunk.serialAt(this.at) : -1);
+    if (found) [this.chunk, this.at] = found;
+    else this.log = this.chunk = undefined;
+    return this.chunk;
+  }
+}
