@@ -1,7 +1,7 @@
 import type { Backend } from '../kernel/interfaces';
 import { KeyHasher } from '../table/key-hasher';
-import { MAX_KEY_BYTES } from '../table/key-form';
-import { NONE, SlotIndex } from '../table/slot-index';
+import { isInt32, MAX_KEY_BYTES } from '../table/key-form';
+import { NONE, PLAIN, SlotIndex } from '../table/slot-index';
 import { WideMap } from './wide-map';
 
 export const ABSENT = -1;
@@ -11,9 +11,6 @@ const MAX_MEMBERS = 2 ** 26;
 /** A string carries the hash that `Map` uses, so hashing it ourselves pays only once a pool outgrows the caches. */
 const LARGE_POOL = 2 ** 16;
 
-const double = /* @__PURE__ */ new Float64Array(1);
-const doubleHalves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => double.buffer)());
-
 /**
  * Distinct values in an array without gaps, and the position of each. Numbers, and the strings of a
  * large pool, are found through the hash table's index, where a reference is a position plus 1.
@@ -22,11 +19,13 @@ const doubleHalves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => doubl
 export class Members<T> {
   readonly items: T[] = [];
   readonly hasher: KeyHasher;
-  private readonly index = new SlotIndex();
+  private readonly index = new SlotIndex(PLAIN);
   private readonly map = new WideMap();
   /** The hash of each indexed member by position, so that moving one does not read it. */
   private hashes = new Int32Array(16);
   private large = false;
+  /** No two 32-bit integers share a hash, so until something else is indexed they need no comparing. */
+  private onlyInt32 = true;
 
   constructor(backend: Backend | undefined) {
     this.hasher = new KeyHasher(backend);
@@ -42,7 +41,7 @@ export class Members<T> {
     if (indexed ? this.find(item) !== NONE : this.map.get(item) !== undefined) return false;
     if (items.length >= MAX_MEMBERS) throw new RangeError(`the pool is full: it holds ${MAX_MEMBERS} members`);
     if (items.length === this.hashes.length) this.resizeHashes(2 * items.length);
-    if (indexed) this.enter(items.length);
+    if (indexed) this.enter(item, items.length);
     else this.map.add(item, items.length);
     // As in a Set, -0 becomes 0.
     items.push(Object.is(item, -0) ? (0 as unknown as T) : item);
@@ -75,16 +74,13 @@ export class Members<T> {
   /** Leaves the index at the item's entry, or where that would go. */
   private find(item: T): number {
     const { hasher } = this;
-    if (typeof item === 'number') return this.findHashed(item, this.hashNumber(item));
-    const reference = this.findHashed(item, hasher.hashString(item as unknown as string));
-    return reference === NONE && this.index.crowded ? this.findHashed(item, hasher.rehash()) : reference;
-  }
-
-  private hashNumber(item: number): number {
-    const { hasher } = this;
-    if ((item | 0) === item) return hasher.hashHalves(item | 0, 0);
-    double[0] = item;
-    return hasher.hashHalves(hasher.hashHalves(doubleHalves[0], 0) ^ doubleHalves[1], 0);
+    if (typeof item === 'string') {
+      const reference = this.findHashed(item, hasher.hashString(item));
+      return reference === NONE && this.index.crowded ? this.findHashed(item, hasher.rehash()) : reference;
+    }
+    if (!isInt32(item)) return this.findHashed(item, hasher.hashDouble(item as unknown as number));
+    const hash = hasher.hashInt32(item);
+    return this.onlyInt32 ? this.index.first(hash) : this.findHashed(item, hash);
   }
 
   private findHashed(item: T, hash: number): number {
@@ -95,11 +91,12 @@ export class Members<T> {
   }
 
   /** Indexes the item that `find` has just missed. */
-  private enter(position: number): void {
+  private enter(item: T, position: number): void {
     const { index } = this;
     index.makeRoom();
     index.insert(position + 1);
     this.hashes[position] = index.hash;
+    if (!isInt32(item)) this.onlyInt32 = false;
   }
 
   private leave(position: number): void {
@@ -141,7 +138,7 @@ export class Members<T> {
       if (typeof item !== 'string' || !this.isIndexed(item)) return;
       if (large) {
         this.find(item);
-        this.enter(position);
+        this.enter(item, position);
         this.map.delete(item);
       } else {
         this.map.add(item, position);

@@ -111,7 +111,8 @@ export class Chunk<V> {
     const length = recordWords(tag) + this.trailer;
     words[at + TAG] = tag;
     words[at + CHECK] = check;
-    if (!isNumberTag(tag)) for (let i = 0, count = wordCountOf(tag); i < count; i++) words[at + KEY + i] = key[keyAt + i];
+    if (!isNumberTag(tag))
+      for (let i = 0, count = wordCountOf(tag); i < count; i++) words[at + KEY + i] = key[keyAt + i];
     this.setValue(at, value);
     this.end = at + length;
     this.liveWords += length;

@@ -1,22 +1,12 @@
 import { isIterable, typeError } from '../check';
 import { backendOf, BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
-import { Key, keyError } from '../kernel/keys';
+import type { Key } from '../kernel/keys';
 import type { Chunk } from './chunk';
-import { highHalfOf, isNumberTag, makeTag, NUMBER } from './key-form';
-import { KeyHasher } from './key-hasher';
+import { Entries } from './entries';
 import { LogIterator } from './log-iterator';
-import { offsetOf, RecordLog } from './record-log';
-import { NONE, SlotIndex } from './slot-index';
-
-/** As many as an index of 4 GiB takes. */
-const MAX_ENTRIES = 400_000_000;
-
-function numberTag(key: number): number {
-  if ((key | 0) === key) return makeTag(NUMBER, key >> 31);
-  if (!Number.isSafeInteger(key)) throw keyError(key);
-  return makeTag(NUMBER, Math.floor(key / 2 ** 32));
-}
+import { QUEUE_FROM, SetQueue } from './set-queue';
+import { NONE } from './slot-index';
 
 const readKey = <V>(chunk: Chunk<V>, at: number): Key => chunk.keyAt(at);
 const readValue = <V>(chunk: Chunk<V>, at: number): V => chunk.valueAt(at);
@@ -28,14 +18,11 @@ const readEntry = <V>(chunk: Chunk<V>, at: number): [Key, V] => [chunk.keyAt(at)
  * Iteration is in the order of insertion, and follows changes as that of a `Map` does.
  */
 export class HashTable<V = unknown> implements Iterable<[Key, V]> {
-  private readonly hasher: KeyHasher;
-  private index = new SlotIndex();
-  private readonly log = new RecordLog<V>((tag, check, from, to) =>
-    this.index.redirect(isNumberTag(tag) ? this.hasher.hashHalves(check, highHalfOf(tag)) : check, from, to)
-  );
+  private readonly stored: Entries<V>;
+  private queue: SetQueue<V> | undefined = undefined;
 
   constructor(entries?: Iterable<readonly [Key, V]> | null, options?: BackendOptions) {
-    this.hasher = new KeyHasher(backendOf(options));
+    this.stored = new Entries(backendOf(options));
     if (entries === undefined || entries === null) return;
     if (!isIterable(entries)) throw typeError('entries', 'an iterable of [key, value] pairs', entries);
     for (const entry of entries) {
@@ -46,62 +33,54 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
 
   /** The backend that hashes the keys. */
   get backend(): Backend {
-    return this.hasher.backend;
+    return this.stored.hasher.backend;
   }
 
   /** The number of entries. */
   get size(): number {
-    return this.index.size;
+    return this.settled().size;
   }
 
   /** The value stored under a key, or `undefined`. */
   get(key: Key): V | undefined {
-    const reference = this.find(key);
-    return reference === NONE ? undefined : this.log.chunkOf(reference).valueAt(offsetOf(reference));
+    return this.settled().get(key);
   }
 
   /** Whether the table has an entry for a key. */
   has(key: Key): boolean {
-    return this.find(key) !== NONE;
+    return this.settled().find(key) !== NONE;
   }
 
   /** Stores a value under a copy of a key. A key that is already there keeps its place in the order. */
   set(key: Key, value: V): this {
-    const reference = this.find(key);
-    if (reference === NONE) this.add(key, value);
-    else this.log.chunkOf(reference).setValue(offsetOf(reference), value);
+    if (typeof key !== 'number') this.settled().setOther(key, value);
+    else if (typeof value !== 'number' || !this.enqueue(key, value)) this.settled().setNumber(key, value);
     return this;
   }
 
   /** Removes the entry for a key, and returns whether there was one. */
   delete(key: Key): boolean {
-    const reference = this.find(key);
-    if (reference === NONE) return false;
-    this.index.remove();
-    this.log.delete(reference);
-    this.index.trim();
-    return true;
+    return this.settled().delete(key);
   }
 
   /** Removes every entry, and lets go of their memory. */
   clear(): void {
-    this.index = new SlotIndex();
-    this.log.clear();
+    this.settled().clear();
   }
 
   /** The keys, each of the type that it was given as. A byte key comes as a new `Uint8Array`. */
   keys(): IterableIterator<Key> {
-    return new LogIterator<V, Key>(this.log, readKey);
+    return this.iterate(readKey);
   }
 
   /** The values. */
   values(): IterableIterator<V> {
-    return new LogIterator<V, V>(this.log, readValue);
+    return this.iterate(readValue);
   }
 
   /** The `[key, value]` pairs. */
   entries(): IterableIterator<[Key, V]> {
-    return new LogIterator<V, [Key, V]>(this.log, readEntry);
+    return this.iterate(readEntry);
   }
 
   /** The same as `entries`. */
@@ -115,38 +94,18 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
     for (const entry of this.entries()) callback.call(thisArg, entry[1], entry[0], this);
   }
 
-  /** Leaves the index at the key's entry, or where that would go. */
-  private find(key: Key): number {
-    if (typeof key === 'number') return this.findNumber(numberTag(key), key | 0);
-    const { hasher } = this;
-    const reference = this.findHashed(typeof key === 'string' ? hasher.hashString(key) : hasher.hashOther(key));
-    return reference === NONE && this.index.crowded ? this.findHashed(hasher.rehash()) : reference;
+  /** The entries, with every `set` so far applied. */
+  private settled(): Entries<V> {
+    const { queue } = this;
+    if (queue !== undefined && queue.count > 0) queue.flush();
+    return this.stored;
   }
 
-  private findNumber(tag: number, low: number): number {
-    const { index, log } = this;
-    let reference = index.first(this.hasher.hashHalves(low, highHalfOf(tag)));
-    // With equal hashes and high halves, the low halves are equal too.
-    while (reference !== NONE && log.chunkOf(reference).tagAt(offsetOf(reference)) !== tag) reference = index.next();
-    return reference;
+  private enqueue(key: number, value: number): boolean {
+    return this.stored.numbers.size >= QUEUE_FROM && (this.queue ??= new SetQueue(this.stored)).offer(key, value);
   }
 
-  private findHashed(hash: number): number {
-    const { index, log } = this;
-    const { tag, words } = this.hasher;
-    let reference = index.first(hash);
-    while (reference !== NONE && !log.chunkOf(reference).holds(offsetOf(reference), tag, words)) {
-      reference = index.next();
-    }
-    return reference;
-  }
-
-  private add(key: Key, value: V): void {
-    const { index, hasher } = this;
-    if (index.size >= MAX_ENTRIES) throw new RangeError(`the table is full: it holds ${MAX_ENTRIES} entries`);
-    index.makeRoom();
-    const tag = typeof key === 'number' ? numberTag(key) : hasher.tag;
-    const check = typeof key === 'number' ? key | 0 : index.hash;
-    index.insert(this.log.append(tag, check, hasher.words, value));
+  private iterate<Item>(read: (chunk: Chunk<V>, at: number) => Item): IterableIterator<Item> {
+    return new LogIterator(() => this.settled().log, read);
   }
 }

@@ -21,6 +21,11 @@ export const MAX_KEY_BYTES = 2 ** 26;
 /** The most arguments to pass in one call. */
 const UNITS_PER_CALL = 4096;
 
+/** True of -0 too. */
+export function isInt32(value: unknown): value is number {
+  return typeof value === 'number' && (value | 0) === value;
+}
+
 /** `detail` is a number's high half, which a safe integer leaves room for, or any other key's length in bytes. */
 export function makeTag(kind: number, detail: number): number {
   return (detail << DETAIL_SHIFT) | kind;

@@ -7,6 +7,9 @@ import { TEXT_BYTES } from '../kernel/memory-map';
 import { BIGINT, BYTES, LATIN1, makeTag, MAX_KEY_BYTES, NEGATIVE_BIGINT, UTF16 } from './key-form';
 import { packLatin1, packUtf16, wordCountOf } from './key-form';
 
+const double = /* @__PURE__ */ new Float64Array(1);
+const doubleHalves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => double.buffer)());
+
 /** Differs from run to run. */
 export function randomWord(): number {
   return (Math.random() * 2 ** 32) | 0;
@@ -39,11 +42,21 @@ export class KeyHasher {
     this.words = this.scratchWords = this.hasher.scratch.textWords;
   }
 
-  /** Hashes the halves of a number in less time than a call into the kernel takes. The top bits are the best. */
-  hashHalves(low: number, high: number): number {
-    const folded = (low + Math.imul(high, this.highMultiplier)) ^ this.seed;
-    const mixed = Math.imul(folded ^ (folded >>> 16), this.firstMultiplier);
+  /** A bijection, whose top bits are the best. It takes less time than a call into the kernel. */
+  hashInt32(key: number): number {
+    const seeded = key ^ this.seed;
+    const mixed = Math.imul(seeded ^ (seeded >>> 16), this.firstMultiplier);
     return Math.imul(mixed ^ (mixed >>> 15), this.secondMultiplier);
+  }
+
+  /** Equals `hashInt32(low)` for a number that has 32 bits. */
+  hashHalves(low: number, high: number): number {
+    return this.hashInt32((low + Math.imul(high - (low >> 31), this.highMultiplier)) | 0);
+  }
+
+  hashDouble(key: number): number {
+    double[0] = key;
+    return this.hashInt32(this.hashInt32(doubleHalves[0]) ^ doubleHalves[1]);
   }
 
   hashString(key: string): number {
@@ -71,8 +84,8 @@ export class KeyHasher {
    * this is slower, but every step of it depends on the secrets.
    */
   rehash(): number {
-    let hash = this.hashHalves(this.tag, 0);
-    for (let i = 0, count = wordCountOf(this.tag); i < count; i++) hash = this.hashHalves(hash ^ this.words[i], 0);
+    let hash = this.hashInt32(this.tag);
+    for (let i = 0, count = wordCountOf(this.tag); i < count; i++) hash = this.hashInt32(hash ^ this.words[i]);
     return hash;
   }
 

@@ -10,7 +10,11 @@ export class LogIterator<V, Item> implements IterableIterator<Item> {
   private chunk: Chunk<V> | undefined = undefined;
   private at = 0;
 
-  constructor(private log: RecordLog<V> | undefined, private readonly read: (chunk: Chunk<V>, at: number) => Item) {}
+  /** `currentLog` brings the log up to date. It is dropped at the end, so that a finished iterator stays finished. */
+  constructor(
+    private currentLog: (() => RecordLog<V>) | undefined,
+    private readonly read: (chunk: Chunk<V>, at: number) => Item
+  ) {}
 
   next(): IteratorResult<Item> {
     const chunk = this.advance();
@@ -22,6 +26,7 @@ export class LogIterator<V, Item> implements IterableIterator<Item> {
   }
 
   private advance(): Chunk<V> | undefined {
+    const log = this.currentLog?.();
     const { chunk } = this;
     if (chunk !== undefined && !chunk.retired) {
       const at = chunk.liveFrom(chunk.after(this.at));
@@ -30,9 +35,9 @@ export class LogIterator<V, Item> implements IterableIterator<Item> {
         return chunk;
       }
     }
-    const found = this.log?.seek(chunk ? chunk.serialAt(this.at) : -1);
+    const found = log?.seek(chunk ? chunk.serialAt(this.at) : -1);
     if (found) [this.chunk, this.at] = found;
-    else this.log = this.chunk = undefined;
+    else this.currentLog = this.chunk = undefined;
     return this.chunk;
   }
 }

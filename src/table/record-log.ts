@@ -37,6 +37,11 @@ export class RecordLog<V> {
 
   constructor(private readonly onMove: MoveListener) {}
 
+  /** How many words can be appended without allocating. */
+  get room(): number {
+    return this.open ? this.open.words.length - this.open.end : 0;
+  }
+
   chunkOf(reference: number): Chunk<V> {
     return this.byId[reference >>> OFFSET_BITS] as Chunk<V>;
   }

@@ -1,28 +1,38 @@
-/** The reference that stands for no entry, and marks an empty slot. */
+/** The reference that stands for no entry, and marks an empty slot. Also the note of an entry that has none. */
 export const NONE = 0;
 
+// The words of a slot. Only the slots of a NOTED index have the last.
+const HASH = 0;
+const REFERENCE = 1;
+const NOTE = 2;
+export const PLAIN = 2;
+export const NOTED = 3;
+
+/** Searches end at an empty slot, and 8 slots still have one after the insertion that starts a resize. */
 const MIN_BITS = 3;
 /** While the index is resized, each lookup moves the entries of this many home slots. */
 const HOMES_PER_STEP = 128;
 /** So many keys with one 32-bit hash are no accident. */
 const CROWD = 8;
 
-/** Two words a slot: a hash and a reference. */
-function allocate(bits: number): Int32Array {
-  return new Int32Array(2 << bits);
+/** The highest slot number, where a hash shifted right by `shift` is its home. */
+function maskOf(shift: number): number {
+  return (-1 >>> shift) | 0;
 }
 
-/** The word at which the search for a hash starts. Top bits keep the order of hashes at every size. */
-function homeOf(hash: number, shift: number): number {
-  return (hash >>> shift) << 1;
+function copySlot(source: Int32Array, from: number, target: Int32Array, to: number, width: number): void {
+  target[to + HASH] = source[from + HASH];
+  target[to + REFERENCE] = source[from + REFERENCE];
+  if (width === NOTED) target[to + NOTE] = source[from + NOTE];
 }
 
 /**
  * Maps 32-bit hashes to references by linear probing, and leaves the comparing of keys to its owner:
  * `first` and `next` stop at each entry with a hash, and `insert` and `remove` act where they stopped.
  *
- * A resize sweeps through the hashes in order. Those that it has passed are served by the new slots and
- * the others by the old, so a lookup searches one array, and the sweep reads and writes sequentially.
+ * The top bits of a hash are its home slot, so hashes keep their order at every size. A resize sweeps
+ * through them: those that it has passed are served by the new slots and the others by the old. So a
+ * lookup searches one array, and the sweep reads and writes sequentially.
  */
 export class SlotIndex {
   size = 0;
@@ -31,130 +41,160 @@ export class SlotIndex {
   /** The hash last given to `first`. */
   hash = 0;
 
-  private slots = allocate(MIN_BITS);
+  private slots: Int32Array;
   private shift = 32 - MIN_BITS;
   private resized: Int32Array | undefined = undefined;
   private resizedShift = 0;
-  /** The entries whose home in `slots` is below this word are in `resized`. */
+  /** The entries whose home in `slots` is below this one are in `resized`. */
   private swept = 0;
 
-  /** Where the search stands. */
-  private searched = this.slots;
+  /** Where the search stands: an array, and the first word of a slot. */
+  private searched: Int32Array;
   private at = 0;
   private matches = 0;
 
+  constructor(private readonly width: typeof PLAIN | typeof NOTED) {
+    this.slots = this.searched = new Int32Array(width << MIN_BITS);
+  }
+
+  /** How many more entries fit before three quarters of the slots are taken. */
+  get room(): number {
+    return (3 << (30 - (this.resized ? this.resizedShift : this.shift))) - this.size;
+  }
+
   /** The reference of the first entry with this hash, or NONE. */
   first(hash: number): number {
+    if (this.resized !== undefined) this.sweep(this.resized);
     this.hash = hash;
     this.matches = 0;
-    if (this.resized === undefined) return this.scan(this.slots, homeOf(hash, this.shift), hash);
-    return this.sweepAndScan(this.resized, hash);
+    const slots = this.slotsOf(hash);
+    if (this.searched !== slots) this.searched = slots;
+    return this.scan(slots, this.homeOf(hash, slots), hash);
   }
 
   /** The reference of the next entry with the same hash, or NONE. */
   next(): number {
     if (++this.matches >= CROWD) this.crowded = true;
-    return this.scan(this.searched, (this.at + 2) & (this.searched.length - 1), this.hash);
+    return this.scan(this.searched, this.after(this.at, this.searched), this.hash);
+  }
+
+  /**
+   * The note of the first entry with this hash. NONE proves nothing. This is short, so that the processor
+   * waits for the memory of several lookups at once.
+   */
+  peek(hash: number): number {
+    if (this.resized !== undefined) return NONE;
+    const { slots } = this;
+    for (let at = Math.imul(hash >>> this.shift, NOTED); at < slots.length; at = (at + NOTED) | 0) {
+      if (slots[at + HASH] === hash) return slots[(at + NOTE) | 0];
+      if (slots[(at + REFERENCE) | 0] === NONE) break;
+    }
+    return NONE;
+  }
+
+  /** Brings the home of a hash into the cache. Keep the result, or the load is optimised away. */
+  touch(hash: number): number {
+    const slots = this.slotsOf(hash);
+    return slots[this.homeOf(hash, slots)];
   }
 
   /** Call before `insert`, and before changing anything else, since allocating may fail. */
   makeRoom(): void {
-    // Three quarters of the slots.
-    if (this.size >= (this.slots.length >> 3) * 3) this.resize(this.shift - 1);
+    if (this.room <= 0) this.resize(this.shift - 1);
   }
 
   /** Adds an entry with the hash whose search has just given NONE. */
   insert(reference: number): void {
     const { searched, at } = this;
-    searched[at] = this.hash;
-    searched[at + 1] = reference;
+    searched[at + HASH] = this.hash;
+    searched[at + REFERENCE] = reference;
     this.size++;
+  }
+
+  /** Sets the note of the entry just found or inserted. */
+  annotate(note: number): void {
+    this.searched[this.at + NOTE] = note;
   }
 
   /** Removes the entry just found. Later ones shift back into the gap, so no tombstones pile up. */
   remove(): void {
-    const slots = this.searched;
-    const shift = this.shiftOf(slots);
-    const mask = slots.length - 1;
+    const { searched: slots, width } = this;
     let gap = this.at;
-    for (let at = (gap + 2) & mask; slots[at + 1] !== NONE; at = (at + 2) & mask) {
-      if (((at - homeOf(slots[at], shift)) & mask) < ((at - gap) & mask)) continue;
-      slots[gap] = slots[at];
-      slots[gap + 1] = slots[at + 1];
+    for (let at = this.after(gap, slots); slots[at + REFERENCE] !== NONE; at = this.after(at, slots)) {
+      const home = this.homeOf(slots[at + HASH], slots);
+      // It stays if its home lies after the gap and not after itself, going round the end.
+      if (((gap - home) ^ (at - home) ^ (at - gap)) < 0) continue;
+      copySlot(slots, at, slots, gap, width);
       gap = at;
     }
-    slots[gap + 1] = NONE;
+    slots[gap + REFERENCE] = NONE;
+    if (width === NOTED) slots[gap + NOTE] = NONE;
     this.size--;
   }
 
   /** Gives memory back once less than an eighth of the slots are in use. */
   trim(): void {
-    if (this.size < this.slots.length >> 4 && this.slots.length > 2 * HOMES_PER_STEP) this.resize(this.shift + 1);
+    const mask = maskOf(this.shift);
+    if (this.size < mask >> 3 && mask > HOMES_PER_STEP) this.resize(this.shift + 1);
   }
 
   /** Changes the reference of an entry, without disturbing a search. */
   redirect(hash: number, from: number, to: number): void {
     const slots = this.slotsOf(hash);
-    const mask = slots.length - 1;
-    let at = homeOf(hash, this.shiftOf(slots));
-    while (slots[at + 1] !== from || slots[at] !== hash) at = (at + 2) & mask;
-    slots[at + 1] = to;
+    let at = this.homeOf(hash, slots);
+    while (slots[at + REFERENCE] !== from || slots[at + HASH] !== hash) at = this.after(at, slots);
+    slots[at + REFERENCE] = to;
   }
 
   private slotsOf(hash: number): Int32Array {
-    return homeOf(hash, this.shift) < this.swept ? (this.resized as Int32Array) : this.slots;
+    return hash >>> this.shift < this.swept ? (this.resized as Int32Array) : this.slots;
   }
 
-  private shiftOf(slots: Int32Array): number {
-    return slots === this.slots ? this.shift : this.resizedShift;
+  private homeOf(hash: number, slots: Int32Array): number {
+    return Math.imul(hash >>> (slots === this.slots ? this.shift : this.resizedShift), this.width);
+  }
+
+  private after(at: number, slots: Int32Array): number {
+    const next = at + this.width;
+    return next < slots.length ? next : 0;
   }
 
   private scan(slots: Int32Array, at: number, hash: number): number {
-    const mask = slots.length - 1;
-    let reference = slots[at + 1];
-    while (reference !== NONE && slots[at] !== hash) {
-      at = (at + 2) & mask;
-      reference = slots[at + 1];
-    }
-    if (this.searched !== slots) this.searched = slots;
+    let reference: number;
+    while ((reference = slots[at + REFERENCE]) !== NONE && slots[at + HASH] !== hash) at = this.after(at, slots);
     this.at = at;
     return reference;
   }
 
   private resize(shift: number): void {
     if (this.resized !== undefined) return;
-    this.resized = allocate(32 - shift);
+    this.resized = new Int32Array((maskOf(shift) + 1) * this.width);
     this.resizedShift = shift;
-  }
-
-  private sweepAndScan(resized: Int32Array, hash: number): number {
-    this.sweep(resized);
-    const slots = this.slotsOf(hash);
-    return this.scan(slots, homeOf(hash, this.shiftOf(slots)), hash);
   }
 
   /** Copies the entries of the next few homes. The originals stay, as no search for them comes here again. */
   private sweep(resized: Int32Array): void {
-    const { slots, shift, resizedShift, swept } = this;
-    const mask = slots.length - 1;
-    const resizedMask = resized.length - 1;
-    const end = Math.min(swept + 2 * HOMES_PER_STEP, slots.length);
-    for (let at = swept; at < end || slots[(at & mask) + 1] !== NONE; at += 2) {
-      const reference = slots[(at & mask) + 1];
-      if (reference === NONE) continue;
-      const hash = slots[at & mask];
-      const home = homeOf(hash, shift);
-      // An entry that has wrapped around the end counts when `at` has too.
-      if (home < swept || home >= end || home > at || at - home > mask) continue;
-      let to = homeOf(hash, resizedShift);
-      while (resized[to + 1] !== NONE) to = (to + 2) & resizedMask;
-      resized[to] = hash;
-      resized[to + 1] = reference;
+    const { slots, shift, swept, width } = this;
+    const mask = maskOf(shift);
+    const end = Math.min(swept + HOMES_PER_STEP, mask + 1);
+    for (let slot = swept; ; slot++) {
+      const at = Math.imul(slot & mask, width);
+      if (slots[at + REFERENCE] === NONE) {
+        if (slot >= end) break;
+        continue;
+      }
+      const hash = slots[at + HASH];
+      const home = hash >>> shift;
+      // An entry that has wrapped around the end counts when `slot` has too.
+      if (home < swept || home >= end || (slot - home) >>> 0 > mask) continue;
+      let to = this.homeOf(hash, resized);
+      while (resized[to + REFERENCE] !== NONE) to = this.after(to, resized);
+      copySlot(slots, at, resized, to, width);
     }
     this.swept = end;
-    if (end < slots.length) return;
+    if (end <= mask) return;
     this.slots = resized;
-    this.shift = resizedShift;
+    this.shift = this.resizedShift;
     this.resized = undefined;
     this.swept = 0;
   }

@@ -1,0 +1,117 @@
+import type { Backend } from '../kernel/interfaces';
+import { Key, keyError } from '../kernel/keys';
+import { highHalfOf, isInt32, isNumberTag, makeTag, NUMBER } from './key-form';
+import { KeyHasher } from './key-hasher';
+import { offsetOf, RecordLog } from './record-log';
+import { NONE, NOTED, PLAIN, SlotIndex } from './slot-index';
+
+/** As many as an index of 2^29 slots takes. */
+export const MAX_ENTRIES = 400_000_000;
+
+/** Flipped in a note, so that the one value without a note is -2^31 and not 0. */
+const SIGN = 1 << 31;
+
+/** Throws unless the key is a safe integer. */
+export function numberTag(key: number): number {
+  if ((key | 0) === key) return makeTag(NUMBER, key >> 31);
+  if (!Number.isSafeInteger(key)) throw keyError(key);
+  return makeTag(NUMBER, Math.floor(key / 2 ** 32));
+}
+
+/**
+ * A table's log of records, and the two indexes that find them. No two 32-bit keys share a hash, so where
+ * the value has 32 bits too, a copy of it in the slot's note answers a lookup with one cache miss, not two.
+ */
+export class Entries<V> {
+  readonly hasher: KeyHasher;
+  numbers = new SlotIndex(NOTED);
+  private others = new SlotIndex(PLAIN);
+  readonly log = new RecordLog<V>((tag, check, from, to) => {
+    if (isNumberTag(tag)) this.numbers.redirect(this.hashNumber(tag, check), from, to);
+    else this.others.redirect(check, from, to);
+  });
+
+  constructor(backend: Backend | undefined) {
+    this.hasher = new KeyHasher(backend);
+  }
+
+  get size(): number {
+    return this.numbers.size + this.others.size;
+  }
+
+  get(key: Key): V | undefined {
+    if (isInt32(key)) {
+      const note = this.numbers.peek(this.hasher.hashInt32(key));
+      if (note !== NONE) return (note ^ SIGN) as unknown as V;
+    }
+    const reference = this.find(key);
+    return reference === NONE ? undefined : this.log.chunkOf(reference).valueAt(offsetOf(reference));
+  }
+
+  /** The reference of a key's record, or NONE. Leaves the key's index at its entry, or where that would go. */
+  find(key: Key): number {
+    return typeof key === 'number' ? this.findNumber(numberTag(key), key | 0) : this.findOther(key);
+  }
+
+  setNumber(key: number, value: V): void {
+    const tag = numberTag(key);
+    this.store(this.numbers, this.findNumber(tag, key | 0), tag, key | 0, value);
+    this.numbers.annotate(isInt32(key) && isInt32(value) && !Object.is(value, -0) ? value ^ SIGN : NONE);
+  }
+
+  setOther(key: Exclude<Key, number>, value: V): void {
+    const reference = this.findOther(key);
+    this.store(this.others, reference, this.hasher.tag, this.others.hash, value);
+  }
+
+  delete(key: Key): boolean {
+    const reference = this.find(key);
+    if (reference === NONE) return false;
+    const index = typeof key === 'number' ? this.numbers : this.others;
+    index.remove();
+    this.log.delete(reference);
+    index.trim();
+    return true;
+  }
+
+  clear(): void {
+    this.numbers = new SlotIndex(NOTED);
+    this.others = new SlotIndex(PLAIN);
+    this.log.clear();
+  }
+
+  hashNumber(tag: number, low: number): number {
+    return this.hasher.hashHalves(low, highHalfOf(tag));
+  }
+
+  private findNumber(tag: number, low: number): number {
+    const { numbers, log } = this;
+    let reference = numbers.first(this.hashNumber(tag, low));
+    // With equal hashes and high halves, the low halves are equal too.
+    while (reference !== NONE && log.chunkOf(reference).tagAt(offsetOf(reference)) !== tag) reference = numbers.next();
+    return reference;
+  }
+
+  private findOther(key: Exclude<Key, number>): number {
+    const { hasher } = this;
+    const reference = this.findHashed(typeof key === 'string' ? hasher.hashString(key) : hasher.hashOther(key));
+    return reference === NONE && this.others.crowded ? this.findHashed(hasher.rehash()) : reference;
+  }
+
+  private findHashed(hash: number): number {
+    const { others, log } = this;
+    const { tag, words } = this.hasher;
+    let reference = others.first(hash);
+    while (reference !== NONE && !log.chunkOf(reference).holds(offsetOf(reference), tag, words)) {
+      reference = others.next();
+    }
+    return reference;
+  }
+
+  private store(index: SlotIndex, reference: number, tag: number, check: number, value: V): void {
+    if (reference !== NONE) return this.log.chunkOf(reference).setValue(offsetOf(reference), value);
+    if (this.size >= MAX_ENTRIES) throw new RangeError(`the table is full: it holds ${MAX_ENTRIES} entries`);
+    index.makeRoom();
+    index.insert(this.log.append(tag, check, this.hasher.words, value));
+  }
+}

@@ -1,0 +1,48 @@
+import { recordWords } from './chunk';
+import { Entries, MAX_ENTRIES, numberTag } from './entries';
+import { NUMBER } from './key-form';
+
+/** An index with fewer entries stays in the caches, where a queue gains nothing. */
+export const QUEUE_FROM = 2 ** 16;
+const LENGTH = 64;
+
+/**
+ * Holds back a run of `set` calls with number keys and values, which return nothing that depends on the
+ * table. Their slots are then fetched from memory all at once, instead of one after the other.
+ */
+export class SetQueue<V> {
+  count = 0;
+  /** Keeps the loads that fill the cache from being optimised away. */
+  touched = 0;
+  private readonly keys = new Float64Array(LENGTH);
+  private readonly values = new Float64Array(LENGTH);
+  private readonly hashes = new Int32Array(LENGTH);
+
+  constructor(private readonly entries: Entries<V>) {}
+
+  /** Returns false where the queue might not fit without allocating, since `flush` must not fail. */
+  offer(key: number, value: number): boolean {
+    const { count, entries } = this;
+    if (count === 0 && !this.fits()) return false;
+    this.hashes[count] = entries.hashNumber(numberTag(key), key | 0);
+    this.keys[count] = key;
+    this.values[count] = value;
+    if (++this.count === LENGTH) this.flush();
+    return true;
+  }
+
+  flush(): void {
+    const { count, entries, keys, values, hashes } = this;
+    const { numbers } = entries;
+    let touched = 0;
+    for (let i = 0; i < count; i++) touched |= numbers.touch(hashes[i]);
+    this.touched = touched;
+    for (let i = 0; i < count; i++) entries.setNumber(keys[i], values[i] as unknown as V);
+    this.count = 0;
+  }
+
+  private fits(): boolean {
+    const { numbers, log, size } = this.entries;
+    return numbers.room >= LENGTH && log.room >= LENGTH * recordWords(NUMBER) && size + LENGTH <= MAX_ENTRIES;
+  }
+}
