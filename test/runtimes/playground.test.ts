@@ -27,7 +27,7 @@ describe('the playground', () => {
       const picture = () => page.$eval('#bits', (canvas) => canvas.toDataURL());
       expect(await page.textContent('#backend')).toBe('Running on WASM with SIMD');
       const memory = await number('#memory');
-      await page.check('[name=error-rate][value="0.1"]');
+      await page.click('#error-rate >> text="10%"');
       expect(await number('#memory')).toBeLessThan(memory);
       expect(await number('#measured-rate')).toBeLessThanOrEqual(10);
       const atCapacity = await picture();
@@ -42,7 +42,7 @@ describe('the playground', () => {
   it("moves only a node's share of the keys, and takes its name as text", () =>
     visit(async (page, number) => {
       const name = '<b>x</b>';
-      await page.check('[name=virtual-nodes][value="1000"]');
+      await page.click('#virtual-nodes >> text="1,000"');
       await page.fill('#node-name', name);
       await page.click('#add-node button');
       expect(await page.textContent('#nodes li:last-child .name')).toBe(name);

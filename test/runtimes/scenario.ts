@@ -5,15 +5,8 @@ const { BitArray, BloomFilter, FormatError } = bitloom;
 
 const URLS = Array.from({ length: 3000 }, (_, i) => `https://example.com/${i}/${'path/'.repeat(i % 30)}`);
 const AWKWARD = ['', 'heiå', '吉 星 高 照', '😀', 'a\nb', '\ud83d', `${'x'.repeat(200)}\ud83d`, '€'.repeat(40_000)];
-const KEYS = [
-  ...URLS,
-  ...AWKWARD,
-  ...URLS.map((url) => `é${url}`),
-  7,
-  -(2 ** 40),
-  BigInt(2 ** 63),
-  Uint8Array.of(0, 255),
-];
+const STRINGS = [...URLS, ...AWKWARD, ...URLS.map((url) => `é${url}`)];
+const KEYS = [...STRINGS, 7, -(2 ** 40), BigInt(2 ** 63), Uint8Array.of(0, 255)];
 const ABSENT = URLS.map((url) => `${url}?`);
 const LINES = Uint8Array.from(` ${URLS.join('\r\n')}\n\nlast`, (character) => character.charCodeAt(0));
 
