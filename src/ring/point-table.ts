@@ -33,6 +33,12 @@ function fillGapsBefore(words: Uint32Array, slot: number): void {
   }
 }
 
+function fillAllGaps(words: Uint32Array): void {
+  for (let slot = 0; slot < words.length; slot += 2) {
+    if (words[slot + 1] & POINT) fillGapsBefore(words, slot);
+  }
+}
+
 /**
  * A ring's points in order, with gaps between them. A point's home is the slot as far through the table
  * as the point is round the ring, and it lies there or in the unbroken run after. Points are uniform, so
@@ -44,6 +50,8 @@ function fillGapsBefore(words: Uint32Array, slot: number): void {
 export class PointTable {
   size = 0;
   private homes = 0;
+  /** How many points a new layout still waits for. Its gaps are long until then, so they are filled once, at the end. */
+  private awaited = 0;
   /** A position and a tag for each slot. The last slot is always unowned, which ends every search. */
   private words = emptySlots(SPARE_SLOTS);
 
@@ -77,13 +85,14 @@ export class PointTable {
     return this.words[slot + 3] === UNOWNED ? 0 : slot + 2;
   }
 
-  /** Prepares for holding `size` points, at least as many as now. Call it before inserting and after removing. */
+  /** Call it after removing and before inserting. The table can be read again once it holds `size` points. */
   fit(size: number, precedes: TieBreak): void {
     if (size >= MIN_LOAD * this.homes && size <= MAX_LOAD * this.homes) return;
     const old = this.words;
     const homes = Math.ceil(size / IDEAL_LOAD);
     this.words = emptySlots(homes + SPARE_SLOTS);
     this.homes = homes;
+    this.awaited = size;
     this.size = 0;
     for (let slot = 0; slot < old.length; slot += 2) {
       if (old[slot + 1] & POINT) this.insert(old[slot] | 0, old[slot + 1] >> 1, precedes);
@@ -101,7 +110,8 @@ export class PointTable {
     for (let i = gap - 1; i >= slot; i--) words[i + 2] = words[i];
     words[slot] = position;
     words[slot + 1] = (owner << 1) | POINT;
-    fillGapsBefore(words, slot);
+    if (this.awaited === 0) fillGapsBefore(words, slot);
+    else if (--this.awaited === 0) fillAllGaps(words);
     this.size++;
     if (gap + 2 < words.length) return;
     // The last slot is taken, so the spare ones double.
