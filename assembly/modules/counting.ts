@@ -1,6 +1,6 @@
 // Implements CellKernel (src/kernel/cells.ts) for the paged layout with a 4-bit counter in place of each bit.
 import { ADD, DELETE, TEST } from '../../src/kernel/actions';
-import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE } from '../../src/kernel/memory-map';
+import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE, TEXT } from '../../src/kernel/memory-map';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from '../layout';
 
 const COUNTER_BITS = 4;
@@ -50,13 +50,18 @@ function visitCounters(line: usize, probe: u32, probes: u32, action: u32): u32 {
   return present;
 }
 
-/** Not an action of the interface: reads the cache lines of the key, so that they are near when it is visited. */
-const FETCH = 3;
+/** Not an action of the interface: notes the key's lines at TEXT, for `fetchLines`. */
+const NOTE = 3;
+/** So many keys' counters stay in the first-level cache from fetching to visiting. */
+const FETCH_KEYS: u32 = 64;
+
+let notedBytes: usize = 0;
 
 @inline
-function fetchCounters(line: usize): u32 {
-  const back = load<u32>(line, DATA + 3 * LINE_BYTES) ^ load<u32>(line, DATA + 2 * LINE_BYTES);
-  return back ^ load<u32>(line, DATA + LINE_BYTES) ^ load<u32>(line, DATA);
+function noteLine(line: usize): u32 {
+  store<u32>(notedBytes, line, TEXT);
+  notedBytes += 4;
+  return 1;
 }
 
 @inline
@@ -68,7 +73,7 @@ function visitKey(state: u32, high: u32, action: u32): u32 {
   let present: u32 = 1;
   for (let left = linesPerKey; ; state = nextLineState(state, high)) {
     const line = pageStart + lineOf(state, pageLines) * LINE_BYTES * COUNTER_BITS;
-    present &= action == FETCH ? fetchCounters(line) : visitCounters(line, state, probesPerLine, action);
+    present &= action == NOTE ? noteLine(line) : visitCounters(line, state, probesPerLine, action);
     if (--left == 0) break;
   }
   return present;
@@ -81,14 +86,22 @@ export function probeKey(action: u32, low: u32, high: u32): u32 {
   return present;
 }
 
-export function probeRun(action: u32, count: u32): void {
+/** WASM has no prefetch, but the loads of a loop this tight all wait for memory at the same time. */
+function fetchLines(from: u32, to: u32): void {
+  notedBytes = 0;
+  for (let key = from; key < to; key++) visitKey(load<u32>(key << 3, HASHES), load<u32>(key << 3, HASHES + 4), NOTE);
   let sink: u32 = 0;
-  for (let at: usize = 0; at < count << 3; at += 8) {
-    const hash = load<u64>(at, HASHES);
-    sink ^= visitKey(<u32>hash, <u32>(hash >> 32), FETCH);
+  for (let at: usize = 0, end = notedBytes; at < end; at += 4) {
+    const line = load<u32>(at, TEXT);
+    sink ^= load<u32>(line, DATA + 3 * LINE_BYTES) ^ load<u32>(line, DATA + 2 * LINE_BYTES);
+    sink ^= load<u32>(line, DATA + LINE_BYTES) ^ load<u32>(line, DATA);
   }
   store<u32>(STATE, sink);
+}
+
+export function probeRun(action: u32, count: u32): void {
   for (let key: u32 = 0; key < count; key++) {
+    if (key % FETCH_KEYS == 0) fetchLines(key, min(count, key + FETCH_KEYS));
     const hash = load<u64>(key << 3, HASHES);
     store<u8>(key, probeKey(action, <u32>hash, <u32>(hash >> 32)), ANSWERS);
   }

@@ -7,9 +7,8 @@ import { BackendOptions, backendOf } from '../kernel/backend';
 import { xxh64Hasher } from '../kernel/hashers';
 import type { Backend } from '../kernel/interfaces';
 import type { Key } from '../kernel/keys';
-import { RUN } from '../kernel/memory-map';
-import type { Workspace } from '../kernel/workspace';
-import { capacityOf, grow, Growth, KIND, loadStages, MIN_ERROR_RATE, saveStages } from './stages';
+import { capacityOf, grow, Growth, KIND, loadStages, MIN_ERROR_RATE, saveStages } from './growth';
+import { probeStages, Stage } from './stage';
 
 export interface ScalableOptions extends FilterOptions {
   /** The most that it may wrongly say "present", at any size. The default is 0.01. */
@@ -34,21 +33,6 @@ function prepare(options: ScalableOptions): Prepared {
   return new Prepared(growth, backend);
 }
 
-/** For each key that no stage has claimed yet, its place in the run. */
-const places = /* @__PURE__ */ new Int32Array(RUN);
-
-/** Drops the keys that were present from the run, and returns how many are left. A branch would mispredict. */
-function keepAbsent({ hashes, answers }: Workspace, count: number): number {
-  let kept = 0;
-  for (let i = 0; i < count; i++) {
-    hashes[2 * kept] = hashes[2 * i];
-    hashes[2 * kept + 1] = hashes[2 * i + 1];
-    places[kept] = places[i];
-    kept += answers[i] ^ 1;
-  }
-  return kept;
-}
-
 /** A Bloom filter that needs no capacity. It adds ever larger and stricter stages, and keeps its overall rate. */
 export class ScalableBloomFilter extends Filter {
   /** @internal */
@@ -59,7 +43,7 @@ export class ScalableBloomFilter extends Filter {
   constructor(prepared: Prepared);
   constructor(source: ScalableOptions | Prepared = {}) {
     const { growth, backend } = source instanceof Prepared ? source : prepare(source);
-    super(xxh64Hasher(backend), growth.stages[0].seed);
+    super(xxh64Hasher(backend), growth.stages[0].filter.seed);
     this.growth = growth;
   }
 
@@ -86,7 +70,7 @@ export class ScalableBloomFilter extends Filter {
 
   /** The memory that the bits take. */
   get byteLength(): number {
-    return this.growth.stages.reduce((sum, stage) => sum + stage.byteLength, 0);
+    return this.growth.stages.reduce((sum, stage) => sum + stage.filter.byteLength, 0);
   }
 
   add(key: Key): boolean {
@@ -103,13 +87,13 @@ export class ScalableBloomFilter extends Filter {
   clear(): void {
     const { growth } = this;
     growth.stages.length = 1;
-    growth.stages[0].clear();
+    growth.stages[0].filter.clear();
     growth.room = growth.initialCapacity;
   }
 
   /** An independent copy. */
   clone(): ScalableBloomFilter {
-    const stages = this.growth.stages.map((stage) => stage.clone());
+    const stages = this.growth.stages.map((stage) => new Stage(stage.filter.clone()));
     return new ScalableBloomFilter(new Prepared({ ...this.growth, stages }, this.backend));
   }
 
@@ -123,7 +107,7 @@ export class ScalableBloomFilter extends Filter {
       initialCapacity === growth.initialCapacity &&
       room === growth.room &&
       stages.length === growth.stages.length &&
-      stages.every((stage, i) => stage.equals(growth.stages[i]))
+      stages.every((stage, i) => stage.filter.equals(growth.stages[i].filter))
     );
   }
 
@@ -134,7 +118,7 @@ export class ScalableBloomFilter extends Filter {
 
   /** The error rate now, judging by the bits that are set. */
   estimateErrorRate(): number {
-    return this.growth.stages.reduce((rate, stage) => rate + (1 - rate) * stage.estimateErrorRate(), 0);
+    return this.growth.stages.reduce((rate, stage) => rate + (1 - rate) * stage.filter.estimateErrorRate(), 0);
   }
 
   /** A copy of the filter in bitloom's format, with checksums. */
@@ -152,27 +136,14 @@ export class ScalableBloomFilter extends Filter {
     const { growth } = this;
     const { scratch } = this.hasher;
     const { hashes, answers } = scratch;
-    if (write && count > growth.room) {
-      // The last stage may fill up within this run.
-      for (let i = 0; i < count; i++) answers[i] = +!this.addHash(hashes[2 * i], hashes[2 * i + 1]);
-      return;
-    }
-    for (let i = 0; i < count; i++) places[i] = i;
-    const last = growth.stages.length - 1;
-    let absent = count;
-    // A lookup starts with the largest stage. An addition ends there, with the keys that no other has.
-    for (let step = 0; step <= last && absent > 0; step++) {
-      growth.stages[write ? step : last - step].store.probeRun(absent, write && step === last);
-      absent = keepAbsent(scratch, absent);
-    }
-    if (write) growth.room -= absent;
-    answers.fill(1, 0, count);
-    for (let i = 0; i < absent; i++) answers[places[i]] = 0;
+    if (!write || count <= growth.room) growth.room -= probeStages(growth.stages, scratch, count, write);
+    // Key by key, since the last stage may fill up within this run.
+    else for (let i = 0; i < count; i++) answers[i] = +!this.addHash(hashes[2 * i], hashes[2 * i + 1]);
   }
 
   private inStages(count: number, low: number, high: number): boolean {
     const { stages } = this.growth;
-    for (let stage = count - 1; stage >= 0; stage--) if (stages[stage].store.testKey(low, high) === 1) return true;
+    for (let stage = count - 1; stage >= 0; stage--) if (stages[stage].has(low, high)) return true;
     return false;
   }
 

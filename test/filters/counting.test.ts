@@ -1,8 +1,9 @@
-import { BloomFilter, CountingBloomFilter, FormatError } from 'bitloom';
+import { BloomFilter, CountingBloomFilter } from 'bitloom';
 import fc from 'fast-check';
+import { readFileSync } from 'fs';
 import { describe, expect, test } from 'vitest';
 import { anyKey, BACKENDS, range, sum, utf8 } from '../support';
-import { countersOf, hex, payloadOf, xxh64 } from './models';
+import { countersOf, hex, payloadOf } from './models';
 
 const SETTINGS = BACKENDS.flatMap((backend) => [200, 100_000].map((capacity) => ({ backend, capacity })));
 
@@ -121,10 +122,11 @@ test.each([1, 10, 100])('meets the rate 1e-4 on average at capacity %i', (capaci
   expect(sum(hits)).toBeLessThanOrEqual(100);
 });
 
-test('saves the bytes that it always has', () => {
-  const filter = new CountingBloomFilter({ capacity: 1000, errorRate: 0.001, seed: 0xffffffff });
-  filter.addMany(range(1500, (i) => `key-${i % 1000}`));
-  expect(xxh64(filter.toBytes())).toBe(4054566058536533936n);
-  expect(CountingBloomFilter.fromBytes(filter.toBytes()).delete('key-1')).toBe(true);
-  expect(() => BloomFilter.fromBytes(filter.toBytes())).toThrow(FormatError);
+test.each(BACKENDS)('loads a file of format version 1 on %s, and deletes exactly what is in it', (backend) => {
+  const saved = readFileSync('test/filters/golden/v1-counting.bloom');
+  const filter = CountingBloomFilter.fromBytes(saved, { backend });
+  expect([filter.seed, saved.equals(filter.toBytes())]).toEqual([0xffffffff, true]);
+  expect(filter.deleteMany(range(900, (i) => `key-${i % 600}`))).toBe(900);
+  expect(sum(countersOf(filter))).toBe(0);
+  expect(() => BloomFilter.fromBytes(saved)).toThrow('it is a CountingBloomFilter');
 });

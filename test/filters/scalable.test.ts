@@ -1,8 +1,8 @@
 import { BloomFilter, ScalableBloomFilter } from 'bitloom';
 import fc from 'fast-check';
+import { readFileSync } from 'fs';
 import { describe, expect, test } from 'vitest';
 import { anyKey, BACKENDS, range, sum } from '../support';
-import { xxh64 } from './models';
 
 const integers = (from, to) => new Int32Array(to - from).map((_, i) => from + i);
 const rateOf = (filter, tries = 200_000) => sum(filter.hasMany(integers(-tries, 0))) / tries;
@@ -29,7 +29,16 @@ describe.each(BACKENDS)('on %s', (backend) => {
     fc.assert(property, { numRuns: 40 });
   });
 
-  test.each([100, 500, 3000])('does not grow on duplicates of %i keys', (size) => {
+  test('answers batches as it does single keys, whichever large stages have them', () => {
+    const [single, many] = range(2, () => new ScalableBloomFilter({ initialCapacity: 50_000, backend }));
+    const keys = integers(0, 300_000).map((key) => (key % 5 ? key : key >> 2));
+    expect(many.addMany(keys)).toBe(sum(keys.map((key) => +single.add(key))));
+    expect([many.capacity, many.equals(single)]).toEqual([650_000, true]);
+    const queries = integers(0, 60_000).map((i) => (i < 30_000 ? 20 * i : Math.imul(i, 0x9e3779b9) >>> 13));
+    expect(Buffer.from(many.hasMany(queries)).equals(Uint8Array.from(queries, (key) => +single.has(key)))).toBe(true);
+  });
+
+  test.each([100, 400, 3000])('does not grow on duplicates of %i keys', (size) => {
     const filter = new ScalableBloomFilter({ initialCapacity: 100, errorRate: 1e-6, backend });
     filter.addMany(range(size));
     const before = filter.clone();
@@ -54,31 +63,31 @@ describe.each(BACKENDS)('on %s', (backend) => {
 
 test.each([0.9, 0.5, 0.1, 1e-4])('keeps the rate %f from a capacity of one', (errorRate) => {
   const filter = new ScalableBloomFilter({ errorRate, initialCapacity: 1 });
-  filter.addMany(integers(0, 87_000));
+  filter.addMany(integers(0, 88_000));
   expect(rateOf(ScalableBloomFilter.fromBytes(filter.toBytes()))).toBeLessThan(errorRate);
 });
 
 test('needs no options, and shrinks when cleared', () => {
   const filter = new ScalableBloomFilter();
   filter.addMany(range(2000));
-  expect([filter.capacity, filter.bits]).toEqual([5000, 8 * filter.byteLength]);
+  expect([filter.capacity, filter.bits]).toEqual([4000, 8 * filter.byteLength]);
   filter.clear();
   expect(filter.equals(new ScalableBloomFilter({ errorRate: 0.01, initialCapacity: 1000 }))).toBe(true);
 });
 
 test('refuses to grow past what 64-bit hashes can promise, and keeps what it has', () => {
-  const filter = new ScalableBloomFilter({ errorRate: 1e-12, initialCapacity: 400_000 });
-  filter.addMany(integers(0, 400_000));
-  expect(() => filter.add(-1)).toThrow(/no room for 1600000 more keys at errorRate 1e-12/);
-  expect([filter.add(5), filter.has(-1), filter.estimateSize()]).toEqual([false, false, 400_000]);
+  const filter = new ScalableBloomFilter({ errorRate: 1e-12, initialCapacity: 500_000 });
+  filter.addMany(integers(0, 500_000));
+  expect(() => filter.add(-1)).toThrow(/no room for 1500000 more keys at errorRate 1e-12/);
+  expect([filter.add(5), filter.has(-1), filter.estimateSize()]).toEqual([false, false, 500_000]);
 });
 
-test('saves the bytes that it always has: a header, and then plain filters', () => {
-  const filter = new ScalableBloomFilter({ initialCapacity: 100, seed: 7 });
-  filter.addMany(range(1000, (i) => `key-${i}`));
-  const saved = filter.toBytes();
-  expect(xxh64(saved)).toBe(8420432573924294014n);
-  const firstEnd = 64 + 64 + Buffer.from(saved).readUInt32LE(64 + 8) + 4;
+test.each(BACKENDS)('loads a file of format version 1 on %s: a header, and then plain filters', (backend) => {
+  const saved = readFileSync('test/filters/golden/v1-scalable.bloom');
+  const filter = ScalableBloomFilter.fromBytes(saved, { backend });
+  expect([filter.seed, filter.capacity, saved.equals(filter.toBytes())]).toEqual([7, 1300, true]);
+  expect(sum(filter.hasMany(range(1000, (i) => `key-${i}`)))).toBe(1000);
+  const firstEnd = 64 + 64 + saved.readUInt32LE(64 + 8) + 4;
   expect(BloomFilter.fromBytes(saved.subarray(64, firstEnd)).has('key-99')).toBe(true);
   expect(() => ScalableBloomFilter.fromBytes(saved.subarray(0, firstEnd))).toThrow('stage 1: the data is cut short');
 });

@@ -5,6 +5,7 @@ import { FormatError } from '../format/format-error';
 import { HEADER_BYTES, impossibleHeader, readHeader, writeHeader } from '../format/header';
 import { savedLength } from '../format/pages';
 import type { Hasher } from '../kernel/hasher';
+import { Stage } from './stage';
 
 export const KIND = 'ScalableBloomFilter';
 /** Leaves the first stages a share of the rate that 64-bit hashes can meet. */
@@ -12,7 +13,7 @@ export const MIN_ERROR_RATE = 1e-12;
 
 /** Each stage gets this much of the rate of the one before, so that all of them together stay under the target. */
 const TIGHTENING = 0.85;
-/** Few stages make lookups fast, so small ones grow fourfold. From here on memory matters more, and they double. */
+/** Few stages make lookups fast, so small ones triple. From here on memory matters more, and they double. */
 const DOUBLING_FROM = 2 ** 22;
 /** The longest `Uint8Array` that Node 16 makes. */
 const MAX_SAVED_BYTES = 2 ** 32;
@@ -21,14 +22,14 @@ const MAX_SAVED_BYTES = 2 ** 32;
 export interface Growth {
   readonly errorRate: number;
   readonly initialCapacity: number;
-  readonly stages: BloomFilter[];
+  readonly stages: Stage[];
   /** How many more keys the last stage takes. */
   room: number;
 }
 
 export function capacityOf({ initialCapacity }: Growth, stage: number): number {
   let capacity = initialCapacity;
-  for (let i = 0; i < stage; i++) capacity *= capacity < DOUBLING_FROM ? 4 : 2;
+  for (let i = 0; i < stage; i++) capacity *= capacity < DOUBLING_FROM ? 3 : 2;
   return capacity;
 }
 
@@ -43,7 +44,8 @@ export function grow(growth: Growth, seed: number, { scratch: { backend } }: Has
   const errorRate = rateOf(growth, stage);
   try {
     // Only new keys are counted, so a full stage has also met those that it took for present.
-    growth.stages.push(new BloomFilter({ capacity: Math.ceil(room / (1 - errorRate)), errorRate, seed, backend }));
+    const capacity = Math.ceil(room / (1 - errorRate));
+    growth.stages.push(new Stage(new BloomFilter({ capacity, errorRate, seed, backend })));
   } catch (error) {
     const need = stage ? `${room} more keys` : `initialCapacity ${room}`;
     throw new RangeError(
@@ -54,14 +56,14 @@ export function grow(growth: Growth, seed: number, { scratch: { backend } }: Has
 }
 
 export function saveStages(xxh64: Hasher, { errorRate, initialCapacity, stages, room }: Growth): Uint8Array {
-  const length = stages.reduce((sum, stage) => sum + HEADER_BYTES + savedLength(stage.byteLength), HEADER_BYTES);
+  const length = stages.reduce((sum, stage) => sum + HEADER_BYTES + savedLength(stage.filter.byteLength), HEADER_BYTES);
   if (length > MAX_SAVED_BYTES) throw new RangeError(`${length} bytes do not fit one array`);
   const saved = new Uint8Array(length);
   const parameters = [errorRate, initialCapacity, stages.length, room];
-  saved.set(writeHeader(xxh64, { kind: KIND, seed: stages[0].seed, parameters, payloadBytes: 0 }).bytes);
+  saved.set(writeHeader(xxh64, { kind: KIND, seed: stages[0].filter.seed, parameters, payloadBytes: 0 }).bytes);
   let at = HEADER_BYTES;
   for (const stage of stages) {
-    const bytes = stage.toBytes();
+    const bytes = stage.filter.toBytes();
     saved.set(bytes, at);
     at += bytes.length;
   }
@@ -72,7 +74,9 @@ export function saveStages(xxh64: Hasher, { errorRate, initialCapacity, stages, 
 function fitsPlace(growth: Growth, stage: number): boolean {
   const { shape } = growth.stages[stage].store;
   const capacity = capacityOf(growth, stage);
-  return shape.layout === 'paged' && capacity < shape.bits && pagedErrorRate(shape, capacity) <= rateOf(growth, stage);
+  if (shape.layout !== 'paged' || capacity >= shape.bits) return false;
+  // Lenient, so that a stage sized by another release or a port still loads.
+  return pagedErrorRate(shape, capacity) <= 2 * rateOf(growth, stage);
 }
 
 function loadStage(xxh64: Hasher, rest: Uint8Array, stage: number): BloomFilter {
@@ -96,7 +100,7 @@ export function loadStages(xxh64: Hasher, saved: Uint8Array): Growth {
   let at = HEADER_BYTES;
   for (let stage = 0; stage < stageCount; stage++) {
     const filter = loadStage(xxh64, saved.subarray(at), stage);
-    growth.stages.push(filter);
+    growth.stages.push(new Stage(filter));
     if (filter.seed !== header.seed || !fitsPlace(growth, stage)) {
       throw new FormatError(`stage ${stage} does not belong to this filter`);
     }
