@@ -1,6 +1,5 @@
 import { createHash } from 'crypto';
 import { typeError } from '../check';
-import { ScriptName, SCRIPTS } from './scripts';
 
 /** An ioredis 5 `Redis` or `Cluster`. Only its shape is named, so these types need no ioredis installed. */
 export interface RedisClient {
@@ -16,14 +15,13 @@ export type Argument = string | number | Buffer;
 
 type Command = (key: string, ...args: Argument[]) => Promise<Buffer | null>;
 
-/** Our scripts on a user's client, which applies its key prefix and follows a cluster's redirections. */
+/** Runs scripts on a user's client, which applies its key prefix and follows a cluster's redirections. */
 export class Connection {
   /** How often a working socket has closed. ioredis then sends again what the server may already have run. */
   drops = 0;
-  private readonly commands = {} as Record<ScriptName, Command>;
+  private readonly commands = new Map<string, Command>();
 
   constructor(private readonly client: RedisClient) {
-    for (const script of Object.keys(SCRIPTS) as ScriptName[]) this.commands[script] = this.define(SCRIPTS[script]);
     if (client.nodes) {
       client.nodes().forEach((node) => this.watch(node));
       client.on('+node', (node) => this.watch(node));
@@ -33,8 +31,8 @@ export class Connection {
   }
 
   /** Sends at once, without waiting for earlier replies. */
-  run(script: ScriptName, key: string, ...args: Argument[]): Promise<Buffer | null> {
-    return this.commands[script](key, ...args);
+  run(lua: string, key: string, ...args: Argument[]): Promise<Buffer | null> {
+    return (this.commands.get(lua) ?? this.define(lua))(key, ...args);
   }
 
   private define(lua: string): Command {
@@ -44,7 +42,9 @@ export class Connection {
     client.defineCommand(name, { lua, numberOfKeys: 1 });
     // In an automatic pipeline, ioredis follows a redirection only if every command got the same one.
     client.options.autoPipeliningIgnoredCommands = [...(client.options.autoPipeliningIgnoredCommands ?? []), name];
-    return (client as unknown as Record<string, Command>)[`${name}Buffer`].bind(client);
+    const command = (client as unknown as Record<string, Command>)[`${name}Buffer`].bind(client);
+    this.commands.set(lua, command);
+    return command;
   }
 
   private watch(node: RedisClient): void {

@@ -5,6 +5,7 @@ import { FormatError } from '../format/format-error';
 import { Descriptor, parseDescriptor, State, stringCount, widestDescriptor } from './descriptor';
 import { pipeline } from './pipeline';
 import { Place, VACANT } from './place';
+import { SCRIPTS } from './scripts';
 import { Strings } from './strings';
 
 /** A builder that shows no progress for this long is taken for dead. If it is not, it fails and harms nothing. */
@@ -112,10 +113,13 @@ async function erase(place: Place, text: string): Promise<void> {
   const { connection } = place;
   const endings: Buffer[] = [];
   const count = stringCount(parseDescriptor(text));
-  await pipeline(count, async (i) => (endings[i] = (await connection.run('ending', place.stringKey(i))) as Buffer));
+  await pipeline(
+    count,
+    async (i) => (endings[i] = (await connection.run(SCRIPTS.ending, place.stringKey(i))) as Buffer)
+  );
   // What was seen before this check is no successor's, so however late a removal arrives, it hits none.
   if ((await place.read()) !== text) return;
-  await pipeline(count, (i) => connection.run('remove', place.stringKey(i), endings[i]));
+  await pipeline(count, (i) => connection.run(SCRIPTS.remove, place.stringKey(i), endings[i]));
   await place.swap(text, VACANT);
 }
 

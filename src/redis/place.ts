@@ -1,6 +1,7 @@
 import { rangeError, typeError } from '../check';
 import { Connection, connectionOf, RedisClient } from './connection';
 import { RedisFilterError, RedisFilterErrorCode } from './error';
+import { SCRIPTS } from './scripts';
 
 /** The text of a descriptor that does not exist. */
 export const VACANT = '';
@@ -28,13 +29,13 @@ export class Place {
 
   // Latin-1 keeps every byte, so even a damaged descriptor can be compared and replaced.
   async read(): Promise<string> {
-    return ((await this.connection.run('get', this.descriptorKey)) as Buffer).toString('latin1');
+    return ((await this.connection.run(SCRIPTS.get, this.descriptorKey)) as Buffer).toString('latin1');
   }
 
   /** Replaces the descriptor if it is still `from`. Returns whether it is now `to`. */
   async swap(from: string, to: string): Promise<boolean> {
     const [before, after] = [from, to].map((text) => Buffer.from(text, 'latin1'));
-    return after.equals((await this.connection.run('swap', this.descriptorKey, before, after)) as Buffer);
+    return after.equals((await this.connection.run(SCRIPTS.swap, this.descriptorKey, before, after)) as Buffer);
   }
 
   error(code: RedisFilterErrorCode, problem: string): RedisFilterError {

@@ -8,8 +8,8 @@ import { LINE_BYTES, MAX_PROBES_PER_LINE } from '../kernel/memory-map';
 import type { Workspace } from '../kernel/workspace';
 import type { Strings } from './strings';
 
-/** Two offsets in decimal, each ended by a zero, and then a word's number and a mask for each probe. */
-const ENCODED_LINE_BYTES = 2 * 10 + 5 * MAX_PROBES_PER_LINE;
+/** Two offsets in decimal, each ended by a zero, and then an index and a mask for each probe. */
+const MAX_ENCODED_LINE_BYTES = 2 * 11 + 5 * MAX_PROBES_PER_LINE;
 const ZERO = 48;
 
 /** Hashed keys on their way to Redis, with room for an answer to each: 1 if it was present. */
@@ -34,11 +34,11 @@ function writeDecimal(bytes: Uint8Array, at: number, value: number): number {
   return end + 1;
 }
 
-/** Lines are little-endian words, as in a saved filter. SETBIT, which counts from a byte's top bit, is not used. */
+/** Bits count from the low end of a byte, as in a saved filter, and not from the high end as SETBIT's do. */
 function encodeLines(round: Round, keys: ArrayLike<number>): Buffer {
-  const { strings, hashes } = round;
+  const { strings, hashes, write } = round;
   const { bits, linesPerKey, probesPerLine } = strings.shape;
-  const bytes = Buffer.allocUnsafe(keys.length * linesPerKey * ENCODED_LINE_BYTES);
+  const bytes = Buffer.allocUnsafe(keys.length * linesPerKey * MAX_ENCODED_LINE_BYTES);
   const view = viewOf(bytes);
   let at = 0;
   for (let i = 0; i < keys.length; i++) {
@@ -48,11 +48,13 @@ function encodeLines(round: Round, keys: ArrayLike<number>): Buffer {
     for (let line = 0, state = hashes[2 * keys[i]]; line < linesPerKey; line++, state = nextLineState(state, high)) {
       const first = strings.offsetOf(page) + lineOf(state, pageLines) * LINE_BYTES;
       at = writeDecimal(bytes, writeDecimal(bytes, at, first), first + LINE_BYTES - 1);
-      // The script takes a fixed number of probes, so the last is repeated.
-      for (let n = 0, probe = state; n < MAX_PROBES_PER_LINE; n++, at += 5) {
-        if (n < probesPerLine) probe = nextProbe(probe);
-        bytes[at] = (probe >>> 28) + 1;
-        view.setInt32(at + 1, 1 << (probe >>> 23), true);
+      for (let n = 0, probe = nextProbe(state); n < probesPerLine; n++, probe = nextProbe(probe)) {
+        const bit = probe >>> 23;
+        // Lua counts from 1.
+        bytes[at++] = (write ? bit >> 5 : bit >> 3) + 1;
+        if (write) view.setInt32(at, 1 << bit, true);
+        else bytes[at] = 1 << (bit & 7);
+        at += write ? 4 : 1;
       }
     }
   }
@@ -63,7 +65,7 @@ function encodeLines(round: Round, keys: ArrayLike<number>): Buffer {
 export async function probeOnServer(round: Round, keys: ArrayLike<number>): Promise<void> {
   const { strings, answers, write } = round;
   const index = strings.indexOf(pageOfKey(round, keys[0]));
-  const reply = await strings.run('probe', index, encodeLines(round, keys), strings.shape.linesPerKey, +write);
+  const reply = await strings.probe(index, encodeLines(round, keys), write);
   for (let i = 0; i < keys.length; i++) answers[keys[i]] = reply[i] - ZERO;
 }
 

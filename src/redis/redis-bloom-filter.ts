@@ -158,9 +158,7 @@ export class RedisBloomFilter {
   download(path: string): Promise<void>;
   async download(path?: string): Promise<BloomFilter | void> {
     const { strings, hasher } = this;
-    return path === undefined
-      ? downloadFilter(strings, hasher)
-      : downloadFile(strings, hasher, checkPath('path', path));
+    return path === undefined ? downloadFilter(strings, hasher) : downloadFile(strings, checkPath('path', path));
   }
 
   /** Deletes the filter for everybody. A later filter of the same name is left alone. */

@@ -1,9 +1,10 @@
 // Every command is one of these scripts, on one Redis key. So each is atomic, is never served by a
 // stale replica, and follows its key through a slot migration. All are safe to run twice.
-import { LINE_BYTES, MAX_PROBES_PER_LINE } from '../kernel/memory-map';
+import { LINE_BYTES } from '../kernel/memory-map';
+import type { Geometry } from '../kernel/segment';
 
 /** Each string ends with a stamp that names its filter and its place in it. */
-export const STAMP_BYTES = 24;
+const STAMP_BYTES = 24;
 
 const LINE_WORDS = LINE_BYTES / 4;
 
@@ -20,40 +21,55 @@ function guarded(body: string): string {
 }
 
 /**
- * Takes the lines of ./probes, how many make a key, and '1' to write. Replies '1' or '0' for each key.
+ * Takes lines as ./probes encodes them, and replies '1' for each key that was present and '0' for each other.
  * A call costs Lua far more than arithmetic, so a line is fetched whole and its probes are unrolled.
  */
-function probeScript(): string {
-  const words = repeat(LINE_WORDS, ', ', (i) => `words[${i}]`);
-  const lineFormat = `'<${'I4'.repeat(LINE_WORDS)}'`;
-  const probes = repeat(MAX_PROBES_PER_LINE, ', ', (i) => `word${i}, mask${i}`);
-  const probe = (i: number): string => `
-    if words[word${i}] % (2 * mask${i}) < mask${i} then
-      words[word${i}], changed = words[word${i}] + mask${i}, true
-    end`;
+function probeScript({ linesPerKey, probesPerLine }: Geometry, maskFormat: string, visitLine: string): string {
+  const probes = repeat(probesPerLine, ', ', (i) => `index${i}, mask${i}`);
   return guarded(`
-    local lines, linesPerKey, write = ARGV[3], tonumber(ARGV[4]), ARGV[5] == '1'
-    local decode, encode = struct.unpack, struct.pack
-    local words, answers, count, at = { ${repeat(LINE_WORDS, ', ', () => '0')} }, {}, 0, 1
+    local decode, encode, byte = struct.unpack, struct.pack, string.byte
+    local lines, at, words, answers, count = ARGV[3], 1, {}, {}, 0
     while at < #lines do
-      local answer = '1'
-      for _ = 1, linesPerKey do
-        local first, last, ${probes}, after = decode('<ss${'BI4'.repeat(MAX_PROBES_PER_LINE)}', lines, at)
+      local present = true
+      for _ = 1, ${linesPerKey} do
+        local first, last, ${probes}, after = decode('<ss${`B${maskFormat}`.repeat(probesPerLine)}', lines, at)
         at = after
-        if write or answer == '1' then
-          local changed = false
-          ${words} = decode(${lineFormat}, call('GETRANGE', key, first, last))
-          ${repeat(MAX_PROBES_PER_LINE, '', probe)}
-          if changed then
-            answer = '0'
-            if write then call('SETRANGE', key, first, encode(${lineFormat}, ${words})) end
-          end
-        end
+        ${visitLine}
       end
       count = count + 1
-      answers[count] = answer
+      answers[count] = present and '1' or '0'
     end
     return table.concat(answers)`);
+}
+
+/** Probes bytes, and stops at a key's first clear bit. */
+export function testScript(geometry: Geometry): string {
+  const isSet = (i: number): string => `byte(line, index${i}) % (2 * mask${i}) >= mask${i}`;
+  const visitLine = `
+    if present then
+      local line = call('GETRANGE', key, first, last)
+      present = ${repeat(geometry.probesPerLine, ' and ', isSet)}
+    end`;
+  return probeScript(geometry, 'B', visitLine);
+}
+
+/** Probes 32-bit words, since it has to take a whole line apart and put it together again. */
+export function addScript(geometry: Geometry): string {
+  const words = repeat(LINE_WORDS, ', ', (i) => `words[${i}]`);
+  const lineFormat = `'<${'I4'.repeat(LINE_WORDS)}'`;
+  const set = (i: number): string => `
+    if words[index${i}] % (2 * mask${i}) < mask${i} then
+      words[index${i}], changed = words[index${i}] + mask${i}, true
+    end`;
+  const visitLine = `
+    local changed = false
+    ${words} = decode(${lineFormat}, call('GETRANGE', key, first, last))
+    ${repeat(geometry.probesPerLine, '', set)}
+    if changed then
+      present = false
+      call('SETRANGE', key, first, encode(${lineFormat}, ${words}))
+    end`;
+  return probeScript(geometry, 'I4', visitLine);
 }
 
 /** A key of another type counts as an empty string, so that it can be destroyed like a damaged one. */
@@ -90,13 +106,9 @@ export const SCRIPTS = {
     call('SETRANGE', key, ARGV[3], ARGV[5])
     return '1'`),
 
-  probe: probeScript(),
-
   ending: withEnding(`return ending`),
 
   remove: withEnding(`
     if ending == ARGV[1] then redis.call('UNLINK', KEYS[1]) end
     return ''`),
 };
-
-export type ScriptName = keyof typeof SCRIPTS;

@@ -5,16 +5,20 @@ import type { Argument } from './connection';
 import { Descriptor, parseDescriptor, shapeInDescriptor, stringCount } from './descriptor';
 import { pipeline } from './pipeline';
 import { Place, VACANT } from './place';
-import type { ScriptName } from './scripts';
+import { addScript, SCRIPTS, testScript } from './scripts';
 
 /** The Redis strings that hold one filter's pages. A range of pages given to a method lies in one of them. */
 export class Strings {
   readonly shape: Shape;
   readonly count: number;
+  private readonly testScript: string;
+  private readonly addScript: string;
 
   constructor(readonly place: Place, readonly descriptor: Descriptor) {
     this.shape = shapeInDescriptor(descriptor);
     this.count = stringCount(descriptor);
+    this.testScript = testScript(this.shape);
+    this.addScript = addScript(this.shape);
   }
 
   indexOf(page: number): number {
@@ -31,39 +35,40 @@ export class Strings {
     return (page % this.descriptor.stringPages) * PAGE_BYTES;
   }
 
-  /** Runs a script on a string, and rejects if that is not this filter's. */
-  async run(script: ScriptName, index: number, ...args: Argument[]): Promise<Buffer> {
-    const reply = await this.send(script, index, args);
-    if (reply) return reply;
-    throw await this.explainLoss(index);
-  }
-
   /** Makes a string of zeros, unless something else has its key. */
   async allocate(index: number): Promise<void> {
-    if (await this.send('allocate', index, [])) return;
+    if (await this.send(SCRIPTS.allocate, index, [])) return;
     const { descriptorKey } = this.place;
     const problem = `has lost ${descriptorKey} but not ${this.place.stringKey(index)}: destroy it and build it again`;
     throw this.place.error('DATA_LOST', problem);
   }
 
   checkAll(): Promise<void> {
-    return pipeline(this.count, (index) => this.run('check', index));
+    return pipeline(this.count, (index) => this.run(SCRIPTS.check, index));
   }
 
   /** Deletes the strings that bear this filter's stamp, and no others. */
   removeAll(): Promise<void> {
     const { place } = this;
-    return pipeline(this.count, (index) => place.connection.run('remove', place.stringKey(index), this.stamp(index)));
+    return pipeline(this.count, (index) =>
+      place.connection.run(SCRIPTS.remove, place.stringKey(index), this.stamp(index))
+    );
+  }
+
+  probe(index: number, lines: Buffer, write: boolean): Promise<Buffer> {
+    return this.run(write ? this.addScript : this.testScript, index, lines);
   }
 
   read(pages: PageRange): Promise<Buffer> {
-    return this.run('read', this.indexOf(pages.first), ...this.boundsOf(pages));
+    return this.run(SCRIPTS.read, this.indexOf(pages.first), ...this.boundsOf(pages));
   }
 
   /** Overwrites pages if they have `setBits` bits set, and returns whether it did. */
   async write(pages: PageRange, bytes: Uint8Array, setBits: number): Promise<boolean> {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    return String(await this.run('write', this.indexOf(pages.first), ...this.boundsOf(pages), buffer, setBits)) === '1';
+    return (
+      String(await this.run(SCRIPTS.write, this.indexOf(pages.first), ...this.boundsOf(pages), buffer, setBits)) === '1'
+    );
   }
 
   byteLengthOf({ first, end }: PageRange): number {
@@ -80,7 +85,14 @@ export class Strings {
     return this.descriptor.id + index.toString(16).padStart(8, '0');
   }
 
-  private send(script: ScriptName, index: number, args: Argument[]): Promise<Buffer | null> {
+  /** Runs a script on a string, and rejects if that is not this filter's. */
+  private async run(script: string, index: number, ...args: Argument[]): Promise<Buffer> {
+    const reply = await this.send(script, index, args);
+    if (reply) return reply;
+    throw await this.explainLoss(index);
+  }
+
+  private send(script: string, index: number, args: Argument[]): Promise<Buffer | null> {
     const { place } = this;
     const length = this.byteLengthOf(this.pagesOf(index));
     return place.connection.run(script, place.stringKey(index), this.stamp(index), length, ...args);

@@ -1,17 +1,15 @@
 // Moves a filter's pages into Redis and out of it, a string at a time, so that memory stays bounded.
-import { closeSync, fsyncSync, openSync, renameSync, rmSync } from 'fs';
 import { totalmem } from 'os';
-import { dirname } from 'path';
 import { BloomFilter } from '../bloom/bloom-filter';
 import { FilterBits, PageRange } from '../bloom/filter-bits';
-import { byteLengthOf, headerFieldsOf, Shape } from '../bloom/shape';
+import { byteLengthOf, Shape } from '../bloom/shape';
 import { isBytes, typeError } from '../check';
-import { writeHeader } from '../format/header';
-import { pageOffset, savedLength, writePages } from '../format/pages';
 import type { Hasher } from '../kernel/hasher';
 import { PAGE_BYTES } from '../kernel/memory-map';
-import { onFile, temporaryPath, writeAt } from '../node/files';
 import { FilterReader } from '../node/filter-reader';
+import { FilterWriter } from '../node/filter-writer';
+import { Job } from '../node/job';
+import { fileDestination, replaceFile } from '../node/output';
 import type { Filler } from './lifecycle';
 import { pipeline } from './pipeline';
 import type { Strings } from './strings';
@@ -27,7 +25,7 @@ export interface Source {
   close?(): void;
 }
 
-/** Calls `visit` for each part of the pages from `firstPage` on, with its offset from there and its bytes. */
+/** Visits the `length` bytes from a page on, in one view for each segment that they touch, with its offset in them. */
 function eachView(
   { segments }: FilterBits,
   firstPage: number,
@@ -103,22 +101,9 @@ export async function downloadFilter(strings: Strings, hasher: Hasher): Promise<
   return new BloomFilter(store);
 }
 
-/** The file takes its name only when it is whole. */
-export async function downloadFile(strings: Strings, hasher: Hasher, path: string): Promise<void> {
-  const header = writeHeader(hasher, headerFieldsOf(strings.shape));
-  const temporary = temporaryPath(dirname(path));
-  const file = { fd: onFile(path, () => openSync(temporary, 'wx')), name: path };
-  try {
-    writeAt(file, header.bytes, 0);
-    await fetchAll(strings, (firstPage, payload) => {
-      const saved = new Uint8Array(savedLength(payload.length));
-      writePages(hasher, header, firstPage, payload, saved);
-      writeAt(file, saved, pageOffset(firstPage));
-    });
-    onFile(path, () => fsyncSync(file.fd));
-    onFile(path, () => renameSync(temporary, path));
-  } finally {
-    closeSync(file.fd);
-    rmSync(temporary, { force: true });
-  }
+export function downloadFile(strings: Strings, path: string): Promise<void> {
+  return replaceFile(fileDestination(path), new Job({}, []), (file) => {
+    const writer = new FilterWriter(file, strings.shape);
+    return fetchAll(strings, (firstPage, payload) => writer.write(firstPage, payload));
+  });
 }

@@ -46,6 +46,28 @@ describe('the layout', () => {
     expect([...(await filter.hasMany(['alpha', 'beta', 42, 'gamma', '42']))]).toEqual([1, 1, 1, 0, 0]);
   });
 
+  it('needs only the commands that the manual lists', async () => {
+    const commands = 'eval evalsha get set del unlink exists getrange setrange bitcount'.split(' ');
+    await redis.client.call(
+      'acl',
+      'setuser',
+      'limited',
+      'on',
+      '>test',
+      '~bitloom:*',
+      ...commands.map((name) => `+${name}`)
+    );
+    const client = redis.connect({ username: 'limited', password: 'test', enableReadyCheck: false });
+    const filter = await RedisBloomFilter.create(client, 'f', MEDIUM);
+    expect([await filter.addMany(keysOf(50_000)), await filter.add('one'), await filter.has('one')]).toEqual([
+      50_000,
+      true,
+      true,
+    ]);
+    await filter.destroy();
+    expect(await redis.keys()).toEqual([]);
+  });
+
   it('takes little more memory than the bits', async () => {
     const { byteLength } = await RedisBloomFilter.create(redis.client, 'f', { capacity: 50_000_000 });
     const usage = await Promise.all((await redis.keys()).map((key) => redis.client.memory('USAGE', key)));
