@@ -114,7 +114,9 @@ async function main([keysText = '1e10', gibibytes = String((0.75 * totalmem()) /
   const needed = 1.01 * bytes + 8 * keys * Math.max(0, 1 - Math.max(memory - 3 * GIB, memory / 8) / bytes);
   mkdirSync(parent, { recursive: true });
   const free = freeBytes(parent);
-  console.log(`${keys} URLs in ${gigabytes(memory)} of memory: up to ${gigabytes(needed)} of disk, ${gigabytes(free)} free`);
+  console.log(
+    `${keys} URLs in ${gigabytes(memory)} of memory: up to ${gigabytes(needed)} of disk, ${gigabytes(free)} free`
+  );
   if (needed > free) throw new Error(`not enough free disk in ${parent}`);
 
   const folder = mkdtempSync(join(parent, 'ten-billion-'));

@@ -38,11 +38,13 @@ function input(kind: keyof typeof INPUTS, lines = LINES): string {
 
 const BITS = optimalBits(LINES, ERROR_RATE);
 const PEER_SETUP = `
-  const fs = require('fs');
-  const filter = new (require('bloomfilter').BloomFilter)(${BITS}, ${optimalHashes(BITS, LINES)});
+  import { BloomFilter } from 'bloomfilter';
+  import fs from 'fs';
+  import readline from 'readline';
+  const filter = new BloomFilter(${BITS}, ${Math.round(optimalHashes(BITS, LINES))});
   const bytes = new Uint8Array(filter.buckets.buffer);
   const [text, saved] = process.argv.slice(1);
-  const lines = require('readline').createInterface({ input: fs.createReadStream(text), crlfDelay: Infinity });`;
+  const lines = readline.createInterface({ input: fs.createReadStream(text), crlfDelay: Infinity });`;
 const PEER_BUILD = `${PEER_SETUP}
   lines.on('line', (line) => filter.add(line)).on('close', () => fs.writeFileSync(saved, bytes));`;
 const PEER_CHECK = `${PEER_SETUP}
@@ -54,7 +56,13 @@ const PEER_CHECK = `${PEER_SETUP}
 type Command = string[];
 
 const bitloom = (...words: string[]): Command => [process.execPath, 'dist/cli.cjs', ...words];
-const script = (source: string, ...words: string[]): Command => [process.execPath, '-e', source, ...words];
+const script = (source: string, ...words: string[]): Command => [
+  process.execPath,
+  '--input-type=module',
+  '-e',
+  source,
+  ...words,
+];
 const sortUniq = (path: string): Command => ['sh', '-c', 'LC_ALL=C sort -S 256M "$0" | LC_ALL=C uniq -d', path];
 
 const OURS = `${FOLDER}/ours.bloom`;

@@ -14,20 +14,26 @@ const MAX_DEFAULT_THREADS = 8;
 const TEXT_PER_THREAD = 32 * MIB;
 const MEMORY_PER_THREAD = 96 * MIB;
 const MAX_PART_BYTES = GIB;
+/**
+ * Probing all over a gigabyte misses the cache for the page table as well as for the bits, and takes
+ * nearly twice as long as probing a block of hashes that all fall in a zone of this size.
+ */
+const MAX_ZONE_BYTES = 64 * MIB;
 const MIN_BLOCK_BYTES = 512;
-const MAX_BLOCK_BYTES = MIB;
-/** Of the working memory. The rest is for text and hashes on their way, and for the buffers of the spill. */
+const MAX_BLOCK_BYTES = 512 * KIB;
+/** Of the working memory. The rest is for text and hashes on their way, and for the zones' blocks. */
 const BITS_SHARE = 13 / 16;
-const SPILL_SHARE = 2 / 16;
+const BLOCKS_SHARE = 2 / 16;
 
-/** The filter in equal runs of pages. Part `i` belongs to thread `i % threads`. */
+/** The filter in equal runs of pages, each of equal zones. Part `i` belongs to thread `i % threads`. */
 export interface Parts {
   readonly shape: Shape;
   readonly count: number;
   readonly pagesEach: number;
+  readonly zonesEach: number;
   /** The first so many are in memory while the input is read. The hashes of the others wait in the spill. */
   readonly resident: number;
-  /** The size of each waiting part's write buffer. */
+  /** Each zone's hashes are gathered in blocks of this size. */
   readonly blockBytes: number;
 }
 
@@ -44,16 +50,18 @@ export function batchBytes(memory: number, threads: number): number {
 export function planParts(shape: Shape, memory: number, threads: number): Parts {
   const pages = allPages(shape).end;
   // Past 2 GiB the buffers are as large as is useful, and the rest can go to the bits.
-  const bitsBytes = Math.max(memory * BITS_SHARE, memory - 2 * GIB * (1 - BITS_SHARE));
-  const threadPages = Math.max(1, Math.floor(bitsBytes / threads / PAGE_BYTES));
+  const shared = Math.min(memory, 2 * GIB);
+  const threadPages = Math.max(1, Math.floor((memory - shared * (1 - BITS_SHARE)) / threads / PAGE_BYTES));
   const partsPerThread = Math.ceil(pages / threads / Math.min(threadPages, MAX_PART_BYTES / PAGE_BYTES));
-  const pagesEach = Math.ceil(pages / threads / partsPerThread);
+  const leastPages = Math.ceil(pages / threads / partsPerThread);
+  const zonesEach = Math.ceil((leastPages * PAGE_BYTES) / MAX_ZONE_BYTES);
+  const pagesEach = Math.ceil(leastPages / zonesEach) * zonesEach;
   const count = Math.ceil(pages / pagesEach);
-  const resident = Math.min(count, threads * Math.floor(threadPages / pagesEach));
-  const share = (memory * SPILL_SHARE) / Math.max(1, count - resident);
-  if ((count - resident) * MIN_BLOCK_BYTES > Math.max(memory * SPILL_SHARE, 4 * MIB)) {
+  const resident = Math.min(count, threads * Math.floor(threadPages / leastPages));
+  const zones = count * zonesEach;
+  if (zones * MIN_BLOCK_BYTES > Math.max(shared * BLOCKS_SHARE, 4 * MIB)) {
     throw new RangeError(`memory is too small for a filter of ${byteLengthOf(shape)} bytes: allow more`);
   }
-  const blockBytes = clamp(share, MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) & -HASH_BYTES;
-  return { shape, count, pagesEach, resident, blockBytes };
+  const blockBytes = clamp((shared * BLOCKS_SHARE) / zones, MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) & -HASH_BYTES;
+  return { shape, count, pagesEach, zonesEach, resident, blockBytes };
 }

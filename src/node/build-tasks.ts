@@ -3,6 +3,7 @@ import { xxh64Hasher } from '../kernel/hashers';
 import { pageOf } from '../kernel/js/layout';
 import { hashLines } from '../kernel/lines';
 import { PAGE_BYTES } from '../kernel/memory-map';
+import { Buckets } from './buckets';
 import { HASH_BYTES, Parts } from './build-plan';
 import { countsToStarts } from './counting-sort';
 import { bytesOf, OpenFile, readAt } from './files';
@@ -20,52 +21,56 @@ export interface BuilderSetup {
 }
 
 export type Task =
-  /** From now on hashes are sorted by part. In tray `t`, those of part `p` end before key `ends[t][p]`. */
+  /** From now on hashes are sorted by zone. In tray `t`, those of zone `z` end before key `ends[t][z]`. */
   | { kind: 'plan'; parts: Parts; ends: readonly Int32Array[] }
   /** These two fill a tray, and answer with the number of keys. */
   | { kind: 'hash'; tray: number; text: Uint8Array }
   | { kind: 'load'; tray: number; file: OpenFile; extent: Extent }
   /** Adds the tray's hashes to this thread's resident parts. */
   | { kind: 'add'; tray: number }
+  /** Comes after the last 'add'. */
+  | { kind: 'flush' }
   /** Adds the hashes that waited for a part. */
   | { kind: 'replay'; part: number; file: OpenFile; extents: Extent[] }
   | { kind: 'write'; part: number; file: OpenFile; firstPage: number; pages: number }
   /** Answers with the number of bits that are set in a part. */
   | { kind: 'count'; part: number };
 
-/** A counting sort. Leaves in `ends` where each part's hashes end. */
-function sortByPart(hashes: Int32Array, partOf: Int32Array, parts: Parts, sorted: Int32Array, ends: Int32Array): void {
+/** A counting sort. Leaves in `ends` where each zone's hashes end. */
+function sortByZone(hashes: Int32Array, zoneOf: Int32Array, parts: Parts, sorted: Int32Array, ends: Int32Array): void {
   const lines = parts.shape.bits / 512;
-  const { pagesEach } = parts;
+  const zonePages = parts.pagesEach / parts.zonesEach;
   ends.fill(0);
-  for (let i = 0; i < partOf.length; i++) ends[(partOf[i] = (pageOf(hashes[2 * i + 1], lines) / pagesEach) | 0)]++;
+  for (let i = 0; i < zoneOf.length; i++) ends[(zoneOf[i] = (pageOf(hashes[2 * i + 1], lines) / zonePages) | 0)]++;
   countsToStarts(ends);
-  for (let i = 0; i < partOf.length; i++) {
-    const at = 2 * ends[partOf[i]]++;
+  for (let i = 0; i < zoneOf.length; i++) {
+    const at = 2 * ends[zoneOf[i]]++;
     sorted[at] = hashes[2 * i];
     sorted[at + 1] = hashes[2 * i + 1];
   }
 }
 
-/** The hashes of one part in a sorted tray. */
-export function hashesOfPart(tray: Int32Array, ends: Int32Array, part: number): Int32Array {
-  return tray.subarray(part && 2 * ends[part - 1], 2 * ends[part]);
+/** The hashes of one zone in a sorted tray. */
+export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): Uint8Array {
+  const start = zone && ends[zone - 1];
+  return new Uint8Array(tray.buffer, start * HASH_BYTES, (ends[zone] - start) * HASH_BYTES);
 }
 
 export class Builder {
   private readonly hasher = xxh64Hasher();
   private readonly hashes: Int32Array;
-  private readonly partOf: Int32Array;
+  private readonly zoneOf: Int32Array;
   private readonly windows: PageWindow[] = [];
   // Known from the task 'plan' on, before which only text is hashed.
   private parts!: Parts;
+  private gathered!: Buckets;
   private ends: readonly Int32Array[] = [];
   private block = new Int32Array(0);
   private writer: FilterWriter | undefined;
 
   constructor(private readonly setup: BuilderSetup) {
     this.hashes = new Int32Array(setup.trays[0].length);
-    this.partOf = new Int32Array(this.hashes.length / 2);
+    this.zoneOf = new Int32Array(this.hashes.length / 2);
   }
 
   perform(task: Task): number {
@@ -79,6 +84,9 @@ export class Builder {
         return this.fillTray(task.tray, task.extent.length / HASH_BYTES);
       case 'add':
         return this.add(task.tray);
+      case 'flush':
+        this.gathered.flushAll();
+        return 0;
       case 'replay':
         return this.replay(this.windowOn(task.part), task.file, task.extents);
       case 'write':
@@ -97,6 +105,11 @@ export class Builder {
       window.moveTo(part * parts.pagesEach);
       this.windows.push(window);
     }
+    this.gathered = new Buckets(this.windows.length * parts.zonesEach, parts.blockBytes, (zone, block) =>
+      this.windows[Math.floor(zone / parts.zonesEach)].add(
+        new Int32Array(block.buffer, block.byteOffset, block.length / 4)
+      )
+    );
     return 0;
   }
 
@@ -114,7 +127,7 @@ export class Builder {
     const tray = this.setup.trays[index];
     const ends = this.ends[index];
     if (ends?.length > 1) {
-      sortByPart(this.hashes, this.partOf.subarray(0, keys), this.parts, tray, ends);
+      sortByZone(this.hashes, this.zoneOf.subarray(0, keys), this.parts, tray, ends);
     } else {
       tray.set(this.hashes.subarray(0, 2 * keys));
       ends?.fill(keys);
@@ -124,7 +137,12 @@ export class Builder {
 
   private add(index: number): number {
     const { thread, threads, trays } = this.setup;
-    this.windows.forEach((window, i) => window.add(hashesOfPart(trays[index], this.ends[index], thread + i * threads)));
+    const { zonesEach } = this.parts;
+    for (let bucket = 0; bucket < this.gathered.count; bucket++) {
+      const part = thread + Math.floor(bucket / zonesEach) * threads;
+      const zone = part * zonesEach + (bucket % zonesEach);
+      this.gathered.addRecords(bucket, hashesOfZone(trays[index], this.ends[index], zone));
+    }
     return 0;
   }
 

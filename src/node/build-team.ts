@@ -5,7 +5,7 @@ import { byteLengthOf } from '../bloom/shape';
 import { LF } from '../kernel/js/lines';
 import { Buckets } from './buckets';
 import { HASH_BYTES, Parts } from './build-plan';
-import { hashesOfPart, Task } from './build-tasks';
+import { hashesOfZone, Task } from './build-tasks';
 import { bytesOf, OpenFile } from './files';
 import { inBackground, Job, MIB } from './job';
 import { Extent, Spill } from './spill';
@@ -15,7 +15,7 @@ import { startThreads, Thread } from './threads';
 const TRAYS_PER_WORKER = 3;
 /** Long work is asked for in steps, between which the job reports progress and can be stopped. */
 const WRITE_STEP_PAGES = 4096;
-const REPLAY_STEP_BYTES = MIB;
+const REPLAY_STEP_BYTES = 4 * MIB;
 
 function sharedWords(length: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4 * length));
@@ -59,23 +59,26 @@ export class BuildTeam {
 
   /** Adds the keys of the text, or without it those of the spool, and returns their number. */
   async add(parts: Parts, chunks: AsyncIterable<Uint8Array> | undefined): Promise<number> {
-    const { threads, trays, spill } = this;
-    const ends = trays.map(() => sharedWords(parts.count));
-    await Promise.all(threads.map((thread) => thread.perform({ kind: 'plan', parts, ends })));
-    const waiting = new Buckets(parts.count - parts.resident, parts.blockBytes, (bucket, block) =>
-      spill.append(parts.resident + bucket, block)
+    const { trays, spill } = this;
+    const zones = parts.count * parts.zonesEach;
+    const firstWaiting = parts.resident * parts.zonesEach;
+    const ends = trays.map(() => sharedWords(zones));
+    await this.performOnAll({ kind: 'plan', parts, ends });
+    const waiting = new Buckets(zones - firstWaiting, parts.blockBytes, (bucket, block) =>
+      spill.append(firstWaiting + bucket, block)
     );
     let total = 0;
     const deliver: Delivery = (tray, keys) => {
       total += keys;
-      const added = inBackground(Promise.all(threads.map((thread) => thread.perform({ kind: 'add', tray }))));
-      for (let part = parts.resident; part < parts.count; part++) {
-        waiting.addRecords(part - parts.resident, bytesOf(hashesOfPart(trays[tray], ends[tray], part)));
+      const added = inBackground(this.performOnAll({ kind: 'add', tray }));
+      for (let zone = firstWaiting; zone < zones; zone++) {
+        waiting.addRecords(zone - firstWaiting, hashesOfZone(trays[tray], ends[tray], zone));
       }
       return added;
     };
     await (chunks ? this.hashText(chunks, deliver) : this.loadSpool(deliver));
     waiting.flushAll();
+    await this.performOnAll({ kind: 'flush' });
     return total;
   }
 
@@ -86,7 +89,7 @@ export class BuildTeam {
     let setBits = 0;
     const writeOwnParts = async (thread: Thread, index: number): Promise<void> => {
       for (let part = index; part < parts.count; part += threads.length) {
-        await this.replay(thread, part);
+        for (let i = 0; i < parts.zonesEach; i++) await this.replay(thread, part, part * parts.zonesEach + i);
         const end = Math.min((part + 1) * parts.pagesEach, allPages(parts.shape).end);
         for (let firstPage = part * parts.pagesEach; firstPage < end; firstPage += WRITE_STEP_PAGES) {
           const { value } = await thread.perform({ kind: 'write', part, file, firstPage, pages: WRITE_STEP_PAGES });
@@ -110,6 +113,10 @@ export class BuildTeam {
     await Promise.allSettled(this.trayWork);
     this.spool.close();
     this.spill.close();
+  }
+
+  private performOnAll(task: Task): Promise<unknown> {
+    return Promise.all(this.threads.map((thread) => thread.perform(task)));
   }
 
   private async freeTray(): Promise<number> {
@@ -163,7 +170,7 @@ export class BuildTeam {
     spool.close();
   }
 
-  private async replay(thread: Thread, part: number): Promise<void> {
+  private async replay(thread: Thread, part: number, zone: number): Promise<void> {
     let extents: Extent[] = [];
     let bytes = 0;
     const send = async (): Promise<void> => {
@@ -172,7 +179,7 @@ export class BuildTeam {
       extents = [];
       bytes = 0;
     };
-    for (const extent of this.spill.extentsOf(part)) {
+    for (const extent of this.spill.extentsOf(zone)) {
       extents.push(extent);
       if ((bytes += extent.length) >= REPLAY_STEP_BYTES) await send();
     }

@@ -39,7 +39,7 @@ class LineBatch {
   private readonly answers: Uint8Array;
   /** Where each key starts and ends in the text. */
   private readonly bounds: Int32Array;
-  private readonly text: Uint8Array;
+  private text: Uint8Array;
   private textLength = 0;
 
   constructor(
@@ -53,7 +53,7 @@ class LineBatch {
     this.hashes = new Int32Array(2 * maxKeys);
     this.answers = new Uint8Array(maxKeys);
     this.bounds = new Int32Array(writer ? 2 * maxKeys : 0);
-    this.text = new Uint8Array(writer ? this.limit + MAX_CHUNK_BYTES : 0);
+    this.text = new Uint8Array(writer && this.limit > 0 ? this.limit + MAX_CHUNK_BYTES : 0);
   }
 
   get full(): boolean {
@@ -68,7 +68,9 @@ class LineBatch {
       this.keys += count;
     });
     if (!this.writer) return;
-    this.text.set(chunk, this.textLength);
+    // With no room to wait in, the chunk is answered while it is still valid.
+    if (this.limit === 0) this.text = chunk;
+    else this.text.set(chunk, this.textLength);
     this.textLength += chunk.length;
   }
 

@@ -2,29 +2,40 @@
 import { LF } from '../kernel/js/lines';
 import { CR } from './text';
 
-const NATIVE_BYTES = 256;
+const NATIVE_BYTES = 512;
+const STRIDE_BYTES = 32;
 
 function bufferIn(view: DataView, start: number, length: number): Buffer {
   return Buffer.from(view.buffer, view.byteOffset + start, length);
 }
 
-function copyEight(from: DataView, start: number, to: DataView, at: number): void {
-  // A double carries any eight bytes unchanged, unless they spell a NaN.
-  const value = from.getFloat64(start, true);
-  if (value === value) return to.setFloat64(at, value, true);
-  to.setInt32(at, from.getInt32(start, true), true);
-  to.setInt32(at + 4, from.getInt32(start + 4, true), true);
+function copyWords(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  for (let i = 0; i < length - 4; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+  to.setInt32(at + length - 4, from.getInt32(start + length - 4, true), true);
+}
+
+/** The last stride overlaps the one before. A double carries any eight bytes unchanged, unless they spell a NaN. */
+function copyStrides(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  const last = length - STRIDE_BYTES;
+  for (let i = 0; ; i = Math.min(i + STRIDE_BYTES, last)) {
+    const a = from.getFloat64(start + i, true);
+    const b = from.getFloat64(start + i + 8, true);
+    const c = from.getFloat64(start + i + 16, true);
+    const d = from.getFloat64(start + i + 24, true);
+    if (a !== a || b !== b || c !== c || d !== d) return copyWords(from, start, length, to, at);
+    to.setFloat64(at + i, a, true);
+    to.setFloat64(at + i + 8, b, true);
+    to.setFloat64(at + i + 16, c, true);
+    to.setFloat64(at + i + 24, d, true);
+    if (i === last) return;
+  }
 }
 
 export function copyBytes(from: DataView, start: number, length: number, to: DataView, at: number): void {
-  if (length > NATIVE_BYTES) {
-    bufferIn(to, at, length).set(bufferIn(from, start, length));
-  } else if (length < 8) {
-    for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
-  } else {
-    for (let i = 0; i < length - 8; i += 8) copyEight(from, start + i, to, at + i);
-    copyEight(from, start + length - 8, to, at + length - 8);
-  }
+  if (length > NATIVE_BYTES) bufferIn(to, at, length).set(bufferIn(from, start, length));
+  else if (length >= STRIDE_BYTES) copyStrides(from, start, length, to, at);
+  else if (length >= 4) copyWords(from, start, length, to, at);
+  else for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
 }
 
 export function equalBytes(a: DataView, start: number, length: number, b: DataView, at: number): boolean {

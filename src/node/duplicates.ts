@@ -17,9 +17,10 @@ export const DEFAULT_LINE_MEMORY = 256 * MIB;
 
 /** "DUPS". With the seed of `split`, all the lines of a shard would fall into a few pieces. */
 const SEED_HIGH = 0x44555053;
-const MAX_PIECES = 256;
+const MAX_PIECES = 512;
+const FIRST_LINES = 4096;
 /** A table that stays in the cache, and still soaks up the lines that make most of a skewed input. */
-const SMALL_TABLE_BYTES = MIB;
+const SMALL_TABLE_BYTES = 512 * KIB;
 
 export interface DuplicatesOptions extends JobOptions, MemoryOptions, OutputOptions, TempOptions {
   /** Writes `count<TAB>line` in place of each line. */
@@ -53,7 +54,7 @@ class DuplicateFinder {
     private readonly report: (table: LineTable) => Promise<void> | undefined
   ) {
     const pieces = clamp(memory / 4 / (16 * KIB), 16, MAX_PIECES);
-    const blockBytes = clamp(memory / 4 / pieces, 4 * KIB, 64 * KIB);
+    const blockBytes = clamp(memory / 4 / pieces, 4 * KIB, 32 * KIB);
     this.buckets = new Buckets(pieces, blockBytes, (piece, block) =>
       this.spills[this.spills.length - 1].append(piece, block)
     );
@@ -65,7 +66,8 @@ class DuplicateFinder {
     const spill = new Spill(this.folder);
     const depth = this.spills.push(spill) - 1;
     try {
-      table.reset(tableBytes);
+      // Pieces are much alike, so the last one tells how large an index the next will need.
+      table.reset(tableBytes, depth === 0 ? FIRST_LINES : table.size);
       for await (const chunk of chunks) this.countLines(chunk, depth);
       buckets.flushAll();
       result.distinct += table.size;

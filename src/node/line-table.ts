@@ -42,10 +42,10 @@ export class LineTable {
     this.counts = new Float64Array(buffer);
   }
 
-  /** Empties the table, which is then to fill at most `limit` bytes. It expects as many lines as it last had. */
-  reset(limit: number): void {
+  /** Empties the table, which is then to fill at most `limit` bytes. */
+  reset(limit: number, expectedLines: number): void {
     let slots = MIN_SLOTS;
-    while (slots < 2 * this.size && slots * SLOT_BYTES < limit / 8) slots *= 2;
+    while (slots < 3 * expectedLines && slots * SLOT_BYTES < limit / 8) slots *= 2;
     this.limit = limit;
     this.size = this.repeated = this.used = 0;
     this.index(slots);
