@@ -5,7 +5,7 @@ import type { Case, Contender, OwnMeasurement, Work } from '../case';
 import { KeyKind, keyMakers, makeIntegers, scatter } from '../keys';
 
 type Key = string | number;
-type Kind = KeyKind | 'integers';
+type Kind = Exclude<KeyKind, 'non-ASCII text'> | 'integers';
 
 interface Table {
   readonly size: number;
@@ -18,16 +18,22 @@ interface Table {
 type Job = (create: () => Table, keys: ArrayLike<Key>) => Work | OwnMeasurement;
 
 const MILLION = 1_000_000;
-const PARSED_AT_ONCE = 100_000;
+const WARM_UP_MS = 300;
 
-/** `makeKeys` in pieces, since ten million URLs do not fit in one string. */
+/** A flat string with no hash yet, as a line reader hands it over. */
+function fresh(text: string): string {
+  return Buffer.from(text).toString();
+}
+
 function keysOf(kind: Kind, count: number): ArrayLike<Key> {
   if (kind === 'integers') return makeIntegers(count);
   const keys: string[] = [];
+  // Not `makeKeys`, since ten million URLs do not fit in one string of JSON.
   while (keys.length < count) {
-    const length = Math.min(PARSED_AT_ONCE, count - keys.length);
-    const piece = Array.from({ length }, (_, i) => keyMakers[kind](keys.length + i));
-    for (const key of JSON.parse(JSON.stringify(piece))) keys.push(key);
+    const piece = Array.from({ length: 1000 }, (_, i) => keyMakers[kind](keys.length + i));
+    const bytes = Buffer.from(piece.join(''));
+    let at = 0;
+    for (const { length } of piece) keys.push(bytes.toString('latin1', at, (at += length)));
   }
   return keys;
 }
@@ -37,17 +43,18 @@ function filled(table: Table, keys: ArrayLike<Key>): Table {
   return table;
 }
 
-/** Up to two million of the keys in no order, since both tables keep their entries in that of insertion. */
-function picksOf(keys: ArrayLike<Key>): Key[] {
-  return Array.from({ length: Math.min(keys.length, 2 * MILLION) }, (_, i) => keys[scatter(i + 1) % keys.length]);
+/** Keys in no order, since both tables keep their entries in that of insertion. */
+function picksOf(keys: ArrayLike<Key>, count = Math.min(keys.length, MILLION), first = 1): Key[] {
+  return Array.from({ length: count }, (_, i) => keys[(scatter(first + i) >>> 1) % keys.length]);
 }
 
-/** Times one pass where a pass takes seconds, and many otherwise. */
-function timed(entries: number, operations: number, work: Work): OwnMeasurement {
-  const passes = Math.ceil((2 * MILLION) / entries);
+/** Times at least a million operations after a warm-up. Benchmark.js would repeat passes that take seconds. */
+function timed(operations: number, work: Work, warmUp = work): OwnMeasurement {
+  const passes = Math.ceil(MILLION / operations);
   return {
     measure() {
       gc?.();
+      for (const warm = Date.now() + WARM_UP_MS; Date.now() < warm; ) warmUp();
       const start = performance.now();
       for (let pass = 0; pass < passes; pass++) if (!work()) throw new Error('the work returned nothing');
       return ((performance.now() - start) * 1e6) / (passes * operations);
@@ -55,22 +62,39 @@ function timed(entries: number, operations: number, work: Work): OwnMeasurement 
   };
 }
 
-const set: Job = (create, keys) => timed(keys.length, keys.length, () => filled(create(), keys).size);
+function sumOf(table: Table, picks: Key[]): number {
+  let sum = 0;
+  for (let i = 0; i < picks.length; i++) sum += table.get(picks[i]) as number;
+  return sum;
+}
 
+const set: Job = (create, keys) => {
+  const few = picksOf(keys, 1000);
+  const fill = (some: ArrayLike<Key>) => () => filled(create(), some).size;
+  return timed(keys.length, fill(keys), fill(few));
+};
+
+/** A string here is the very one that was set, so `Map` has its hash and compares one pointer. */
 const get: Job = (create, keys) => {
   const table = filled(create(), keys);
   const picks = picksOf(keys);
-  return timed(keys.length, picks.length, () => {
-    let sum = 0;
-    for (let i = 0; i < picks.length; i++) sum += table.get(picks[i]) as number;
-    return sum;
-  });
+  return timed(picks.length, () => sumOf(table, picks));
+};
+
+/** Each string is equal to a key but new, as when it is read from a file or a request. */
+const getNewStrings: Job = (create, keys) => {
+  const table = filled(create(), keys);
+  const lookUp = (picks: Key[]) => {
+    const copies = picks.map((key) => fresh(key as string));
+    return () => sumOf(table, copies);
+  };
+  return timed(MILLION, lookUp(picksOf(keys, MILLION)), lookUp(picksOf(keys, 1000, -1000)));
 };
 
 const churn: Job = (create, keys) => {
   const table = filled(create(), keys);
   const picks = picksOf(keys);
-  return timed(keys.length, picks.length, () => {
+  return timed(picks.length, () => {
     for (let i = 0; i < picks.length; i++) if (table.delete(picks[i])) table.set(picks[i], i);
     return table.size;
   });
@@ -78,27 +102,31 @@ const churn: Job = (create, keys) => {
 
 const iterate: Job = (create, keys) => {
   const table = filled(create(), keys);
-  return timed(keys.length / 10, keys.length, () => {
+  return timed(keys.length, () => {
     let sum = 0;
     for (const value of table.values()) sum += value;
     return sum;
   });
 };
 
-const slowestSet: Job = (create, keys) => ({
-  measure() {
-    gc?.();
-    const table = create();
-    let slowest = 0;
-    for (let i = 0, before = performance.now(); i < keys.length; i++) {
-      table.set(keys[i], i);
-      const after = performance.now();
-      slowest = Math.max(slowest, after - before);
-      before = after;
-    }
-    return slowest;
-  },
-});
+function slowestSet(table: Table, count: number, keyAt: (i: number) => Key): OwnMeasurement {
+  return {
+    measure() {
+      gc?.();
+      let slowest = 0;
+      for (let i = 0; i < count; i++) {
+        const key = keyAt(i);
+        const start = performance.now();
+        table.set(key, i);
+        slowest = Math.max(slowest, performance.now() - start);
+      }
+      return slowest;
+    },
+  };
+}
+
+/** V8 collects the whole heap as memory outside it grows, so here the pauses are those of marking the keys. */
+const slowestWithKeysHeld: Job = (create, keys) => slowestSet(create(), keys.length, (i) => keys[i]);
 
 function usedBytes(): number {
   // The second collection waits for the buffers that the first one frees.
@@ -123,6 +151,18 @@ function tableCase(name: string, job: Job, kind: Kind, count: number, ratio?: nu
     unit,
     contenders: contendersOf((create) => job(create, keysOf(kind, count))),
     targets: ratio ? [{ ours: 'wasm', peer: 'Map', ratio }] : [],
+  };
+}
+
+/** Each key is made just before it is set, as when it is read from a file. */
+function slowestSetCase(kind: Kind, count: number): Case {
+  const keyAt = (i: number): Key => (kind === 'integers' ? scatter(i) | 0 : fresh(keyMakers[kind](i)));
+  return {
+    name: `slowest single set, ${count.toLocaleString('en')} ${kind}`,
+    operations: 1,
+    unit: 'ms',
+    contenders: contendersOf((create) => slowestSet(create(), count, keyAt)),
+    targets: [{ ours: 'wasm', peer: 'Map', ratio: 20 }],
   };
 }
 
@@ -157,7 +197,7 @@ export const cases: Case[] = [
   ...KINDS.flatMap((kind) => [
     tableCase('set', set, kind, 10 * MILLION, 2),
     tableCase('get', get, kind, 10 * MILLION, 2),
-    tableCase('slowest single set', slowestSet, kind, 10 * MILLION, 20, 'ms'),
+    slowestSetCase(kind, 10 * MILLION),
     memoryCase(kind, 10 * MILLION),
     ...[1000, 100_000, MILLION].flatMap((count) => [
       tableCase('set', set, kind, count),
@@ -165,8 +205,12 @@ export const cases: Case[] = [
     ]),
     tableCase('delete and set again', churn, kind, MILLION),
   ]),
+  ...[1000, 100_000, MILLION].map((count) => tableCase('get by new strings', getNewStrings, '10-byte strings', count)),
+  tableCase('get by new strings', getNewStrings, '10-byte strings', 10 * MILLION, 2),
+  tableCase('get by new strings', getNewStrings, '60-byte URLs', 10 * MILLION, 2),
   tableCase('set', set, '60-byte URLs', 10 * MILLION, 2),
   tableCase('get', get, '60-byte URLs', 10 * MILLION, 2),
+  tableCase('slowest set, keys also in an array', slowestWithKeysHeld, '10-byte strings', 10 * MILLION, 20, 'ms'),
   tableCase('iterate values', iterate, 'integers', MILLION),
   defaultHeapCase('50M integers', 50 * MILLION, 'i * 1009'),
   defaultHeapCase('20M strings', 20 * MILLION, "'user:' + i"),

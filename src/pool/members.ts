@@ -2,18 +2,19 @@ import type { Backend } from '../kernel/interfaces';
 import { KeyHasher } from '../table/key-hasher';
 import { isInt32, MAX_KEY_BYTES } from '../table/key-form';
 import { NONE, PLAIN, SlotIndex } from '../table/slot-index';
-import { WideMap } from './wide-map';
-
-export const ABSENT = -1;
+import { ABSENT, WideMap } from './wide-map';
 
 /** V8 ends the process when an array outgrows about twice this. */
 const MAX_MEMBERS = 2 ** 26;
-/** A string carries the hash that `Map` uses, so hashing it ourselves pays only once a pool outgrows the caches. */
+/** A string carries the hash that `Map` uses. Hashing it anew pays only if it is short and the pool outgrows the caches. */
 const LARGE_POOL = 2 ** 16;
+const SHORT_STRING = 96;
+/** V8 hashes a longer string by its length alone, so a `Map` of them takes quadratic time. */
+const LONGEST_MAP_STRING = 16383;
 
 /**
- * Distinct values in an array without gaps, and the position of each. Numbers, and the strings of a
- * large pool, are found through the hash table's index, where a reference is a position plus 1.
+ * Distinct values in an array without gaps, and the position of each. Numbers, and the strings for which
+ * it pays, are found through the hash table's index, where a reference is a position plus 1.
  * Only a `Map` can hash the identity of other values.
  */
 export class Members<T> {
@@ -32,13 +33,13 @@ export class Members<T> {
   }
 
   positionOf(item: T): number {
-    return this.isIndexed(item) ? this.find(item) - 1 : this.map.get(item) ?? ABSENT;
+    return this.isIndexed(item) ? this.find(item) - 1 : this.map.get(item);
   }
 
   add(item: T): boolean {
     const { items } = this;
     const indexed = this.isIndexed(item);
-    if (indexed ? this.find(item) !== NONE : this.map.get(item) !== undefined) return false;
+    if (indexed ? this.find(item) !== NONE : this.map.get(item) !== ABSENT) return false;
     if (items.length >= MAX_MEMBERS) throw new RangeError(`the pool is full: it holds ${MAX_MEMBERS} members`);
     if (items.length === this.hashes.length) this.resizeHashes(2 * items.length);
     if (indexed) this.enter(item, items.length);
@@ -50,10 +51,10 @@ export class Members<T> {
   }
 
   delete(item: T): boolean {
-    const position = this.positionOf(item);
+    const indexed = this.isIndexed(item);
+    const position = indexed ? this.find(item) - 1 : this.map.take(item);
     if (position === ABSENT) return false;
-    if (this.isIndexed(item)) this.index.remove();
-    else this.map.delete(item);
+    if (indexed) this.index.remove();
     this.fillGap(position);
     return true;
   }
@@ -61,14 +62,15 @@ export class Members<T> {
   deleteAt(position: number): T {
     const item = this.items[position];
     if (this.isIndexed(item)) this.leave(position);
-    else this.map.delete(item);
+    else this.map.take(item);
     this.fillGap(position);
     return item;
   }
 
   private isIndexed(item: unknown): boolean {
-    if (typeof item === 'string') return this.large && item.length <= MAX_KEY_BYTES / 2;
-    return typeof item === 'number' && !Number.isNaN(item);
+    if (typeof item !== 'string') return typeof item === 'number' && !Number.isNaN(item);
+    const { length } = item;
+    return length <= SHORT_STRING ? this.large : length > LONGEST_MAP_STRING && length <= MAX_KEY_BYTES / 2;
   }
 
   /** Leaves the index at the item's entry, or where that would go. */
@@ -130,16 +132,15 @@ export class Members<T> {
     this.hashes = hashes;
   }
 
-  /** Moves the strings from the map to the index, or back. */
+  /** Moves the short strings from the map to the index, or back. */
   private setLarge(large: boolean): void {
     if (large === this.large) return;
-    this.large = true;
     this.items.forEach((item, position) => {
-      if (typeof item !== 'string' || !this.isIndexed(item)) return;
+      if (typeof item !== 'string' || item.length > SHORT_STRING) return;
       if (large) {
         this.find(item);
         this.enter(item, position);
-        this.map.delete(item);
+        this.map.take(item);
       } else {
         this.map.add(item, position);
         this.leave(position);

@@ -2,7 +2,8 @@ import { checkInteger, checkOptions, isIterable, typeError } from '../check';
 import type { BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
 import { Draws, drawsFor } from './draws';
-import { ABSENT, Members } from './members';
+import { Members } from './members';
+import { ABSENT } from './wide-map';
 
 /** The options of a `RandomPool`. With neither `seed` nor `random`, its draws differ from run to run. */
 export interface RandomPoolOptions extends BackendOptions {

@@ -35,7 +35,7 @@ export class LogIterator<V, Item> implements IterableIterator<Item> {
         return chunk;
       }
     }
-    const found = log?.seek(chunk ? chunk.serialAt(this.at) : -1);
+    const found = chunk ? log?.seek(chunk.serialAt(this.at), !chunk.retired) : log?.seek(-1, false);
     if (found) [this.chunk, this.at] = found;
     else this.currentLog = this.chunk = undefined;
     return this.chunk;

@@ -67,9 +67,12 @@ export class RecordLog<V> {
     this.freeIds = [];
   }
 
-  /** The oldest chunk with a live record whose serial number is above `serial`, and that record. */
-  seek(serial: number): [Chunk<V>, number] | undefined {
-    for (let place = this.placeOf(serial); place < this.chunks.length; place++) {
+  /**
+   * The oldest live record whose serial number is above `serial`, with its chunk.
+   * `exhausted` says that the chunk which holds `serial` has none.
+   */
+  seek(serial: number, exhausted: boolean): [Chunk<V>, number] | undefined {
+    for (let place = this.placeOf(serial) + +exhausted; place < this.chunks.length; place++) {
       const chunk = this.chunks[place];
       for (let at = chunk.start; at < chunk.end; at = chunk.liveFrom(chunk.after(at))) {
         if (chunk.serialAt(at) > serial) return [chunk, at];
