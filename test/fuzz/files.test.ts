@@ -1,0 +1,71 @@
+import { BloomFilter } from 'bitloom';
+import { filterFromStream, filterInfo, loadFilter, mergeFilters, openFilter, verifyFilter } from 'bitloom/node';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
+import { tmpdir } from 'os';
+import { join } from 'path';
+import { afterAll, expect, test } from 'vitest';
+import { BACKENDS, range } from '../support';
+import { savedShape } from '../support/reference';
+import { fuzz } from './harness';
+import { damageBytes, forge } from './mutations';
+import { expectSameBytes, KEYS, SEALED } from './samples';
+
+const folder = mkdtempSync(join(tmpdir(), 'bitloom-fuzz-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const saved = SEALED.BloomFilter[1].map((filter) => filter.toBytes());
+const QUERIES = [...KEYS, ...range(300)];
+
+function fileOf(bytes) {
+  writeFileSync(join(folder, 'input.bloom'), bytes);
+  return join(folder, 'input.bloom');
+}
+
+function piecesOf(bytes, length) {
+  return range(Math.ceil(bytes.length / length), (i) => bytes.subarray(i * length, (i + 1) * length));
+}
+
+/** How each reader is called, and what must hold when it does not refuse. `fromBytes` is the judge of what is valid. */
+const READERS = {
+  filterFromStream: [
+    (bytes, round) => filterFromStream(piecesOf(bytes, 61 + 97 * (round % 50)), { backend: BACKENDS[round & 1] }),
+    (filter, bytes) => expectSameBytes(filter, BloomFilter.fromBytes(bytes).toBytes()),
+  ],
+  loadFilter: [
+    (bytes, round) => loadFilter(fileOf(bytes), { backend: BACKENDS[round & 1] }),
+    (filter, bytes) => expectSameBytes(filter, BloomFilter.fromBytes(bytes).toBytes()),
+  ],
+  verifyFilter: [
+    (bytes) => verifyFilter(fileOf(bytes)),
+    ({ bits }, bytes) => expect(bits).toBe(BloomFilter.fromBytes(bytes).bits),
+  ],
+  // It reads only the header.
+  filterInfo: [(bytes) => filterInfo(fileOf(bytes)), ({ bits }, bytes) => expect(bits).toBe(savedShape(bytes).bits)],
+  mergeFilters: [
+    async (bytes) => {
+      await mergeFilters([fileOf(bytes), fileOf(bytes)], join(folder, 'merged.bloom'));
+      return readFileSync(join(folder, 'merged.bloom'));
+    },
+    (merged, bytes) => expectSameBytes(BloomFilter.fromBytes(bytes), merged),
+  ],
+  openFilter: [
+    async (bytes) => {
+      const file = await openFilter(fileOf(bytes), { memory: 2 ** 22 });
+      try {
+        return [...file.hasMany(QUERIES)];
+      } finally {
+        file.close();
+      }
+    },
+    (answers, bytes) => expect(answers).toEqual([...BloomFilter.fromBytes(bytes).hasMany(QUERIES)]),
+  ],
+};
+
+test.each(Object.entries(READERS))(
+  '%s reads a damaged or forged filter correctly, or refuses it',
+  async (_, [read, check]) => {
+    const mutate = (random) => random.pick([damageBytes, forge])(random, random.pick(saved));
+    const { loaded, refused } = await fuzz({ rounds: 300, mutate, read, check });
+    expect(Math.min(loaded, refused)).toBeGreaterThan(15);
+  }
+);
