@@ -11,7 +11,8 @@ import { RUN } from '../kernel/memory-map';
  */
 export type Encoding = (value: unknown, name: string) => Key;
 
-const LONE_SURROGATES = /\p{Surrogate}/gu;
+/** With the `u` flag, the halves of a pair do not match. */
+const LONE_SURROGATES = /[\ud800-\udfff]/gu;
 /** Tells at once that a Latin-1 string has none. */
 const ANY_SURROGATE = /[\ud800-\udfff]/;
 /** Values up to this long share one buffer. */

@@ -1,6 +1,6 @@
 import { BloomFilter } from 'bitloom';
-import { filterFromStream, filterInfo, loadFilter, mergeFilters, openFilter, verifyFilter } from 'bitloom/node';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
+import { createRequire } from 'module';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { afterAll, expect, test } from 'vitest';
@@ -9,6 +9,10 @@ import { savedShape } from '../support/reference';
 import { fuzz } from './harness';
 import { damageBytes, forge } from './mutations';
 import { expectSameBytes, KEYS, SEALED } from './samples';
+
+// Vite refuses the way in which the ES module finds its worker.
+const load = createRequire(import.meta.url);
+const { filterFromStream, filterInfo, loadFilter, mergeFilters, openFilter, verifyFilter } = load('bitloom/node');
 
 const folder = mkdtempSync(join(tmpdir(), 'bitloom-fuzz-'));
 afterAll(() => rmSync(folder, { recursive: true }));

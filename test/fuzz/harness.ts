@@ -1,5 +1,4 @@
 // Runs readers on damaged data, watching for what must never happen: another error, a hang, a huge allocation.
-import { FormatError } from 'bitloom';
 import { createContext, Script } from 'vm';
 import { randomSource } from '../support';
 
@@ -64,7 +63,7 @@ export async function fuzz({ rounds, mutate, read, check }) {
       });
       outcomes.loaded++;
     } catch (error) {
-      if (loaded === undefined && error instanceof FormatError) outcomes.refused++;
+      if (loaded === undefined && error.name === 'FormatError') outcomes.refused++;
       else throw new Error(`round ${round}, ${preview(input)}: ${error.stack}`);
     }
   }

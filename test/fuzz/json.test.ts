@@ -53,7 +53,7 @@ test('HashRing.fromJSON loads values with a valid checksum exactly, or refuses t
     read: readerOf(HashRing),
     check(ring, { nodes, options }) {
       expect(ring.nodes.map((name) => [name, ring.weightOf(name)])).toEqual(
-        nodes.map((node) => [node.name, node.weight])
+        nodes.map((node) => [node.name, typeof node.weight === 'number' ? node.weight : 1])
       );
       // A ring of millions of points is valid, and only its first lookup builds them.
       const numbers = [options, ...nodes].flatMap(Object.values).filter((value) => typeof value === 'number');
