@@ -34,12 +34,17 @@ function evaluate(node: ts.Expression, constants: Constants): number | undefined
   return ARITHMETIC[node.operatorToken.getText()]?.(left, right);
 }
 
+function soleConstant(statement: ts.Statement): ts.VariableDeclaration | undefined {
+  if (!ts.isVariableStatement(statement)) return undefined;
+  const { flags, declarations } = statement.declarationList;
+  return flags & ts.NodeFlags.Const && declarations.length === 1 ? declarations[0] : undefined;
+}
+
 /** The name and value, if the statement declares one numeric constant. */
 function constantIn(statement: ts.Statement, constants: Constants): [string, number] | undefined {
-  if (!ts.isVariableStatement(statement) || !(statement.declarationList.flags & ts.NodeFlags.Const)) return undefined;
-  const [{ name, initializer }, ...others] = statement.declarationList.declarations;
+  const { name, initializer } = soleConstant(statement) ?? {};
   const value = initializer && evaluate(initializer, constants);
-  return ts.isIdentifier(name) && value !== undefined && others.length === 0 ? [name.text, value] : undefined;
+  return name && value !== undefined ? [name.getText(), value] : undefined;
 }
 
 function exportedNames(statement: ts.Statement): string[] {
@@ -47,7 +52,7 @@ function exportedNames(statement: ts.Statement): string[] {
   return list && ts.isNamedExports(list) ? list.elements.map((item) => (item.propertyName ?? item.name).text) : [];
 }
 
-/** Puts each numeric constant's value where it is used. Bundlers would keep them all, and take `2 ** 32` for a side effect. */
+/** Puts each numeric constant's value where it is used: bundlers keep the names, and never drop a `2 ** 32`. */
 async function inlineConstants(code: string): Promise<string> {
   const statements = statementsOf(code);
   const exported = statements.flatMap(exportedNames);
@@ -69,10 +74,25 @@ function hasComputedName({ name }: ts.ClassElement): boolean {
   return name !== undefined && ts.isComputedPropertyName(name);
 }
 
-/** esbuild takes a computed name such as `[Symbol.iterator]` for a side effect. */
+function hasComputedArgument(node?: ts.Expression): boolean {
+  const list = node && (ts.isNewExpression(node) || ts.isCallExpression(node)) ? node.arguments : undefined;
+  return list?.some((argument) => ts.isBinaryExpression(argument) || ts.isPropertyAccessExpression(argument)) ?? false;
+}
+
+function pure(name: ts.Node | undefined, value: ts.Node): string {
+  return `\nconst ${name?.getText()} = /* @__PURE__ */ (() => ${value.getText()})();`;
+}
+
+/** esbuild sees a side effect in a member such as `[Symbol.iterator]`, and in the `2 * n` of a call marked pure. */
 function markPure(statement: ts.Statement): string {
-  if (!ts.isClassDeclaration(statement) || !statement.members.some(hasComputedName)) return statement.getFullText();
-  return `\nconst ${statement.name?.text} = /* @__PURE__ */ (() => ${statement.getText()})();`;
+  if (ts.isClassDeclaration(statement) && statement.members.some(hasComputedName)) {
+    return pure(statement.name, statement);
+  }
+  const { name, initializer } = soleConstant(statement) ?? {};
+  const isMarked = initializer?.getFullText().includes('@__PURE__');
+  return initializer && isMarked && hasComputedArgument(initializer)
+    ? pure(name, initializer)
+    : statement.getFullText();
 }
 
 function bigintsIn(node: ts.Node, found: ts.BigIntLiteral[] = []): ts.BigIntLiteral[] {

@@ -16,7 +16,10 @@ describe('Deno', () => {
 });
 
 describe('Bun', () => {
-  it('runs WASM', () => expectWasm(JSON.parse(run(tool('bun/bin/bun'), [main])), 'index.mjs'));
+  // Its compiler threads make faults come and go.
+  it('runs WASM, every time', () => {
+    for (let i = 0; i < 5; i++) expectWasm(JSON.parse(run(tool('bun/bin/bun'), [main])), 'index.mjs');
+  });
 });
 
 describe.each(['node', 'jsdom'])('Jest in %s', (environment) => {

@@ -82,9 +82,21 @@ function bits() {
 }
 
 function rings() {
-  const ring = new bitloom.HashRing({ a: 1, b: 2, c: 1 });
+  const ring = new bitloom.HashRing({ a: 1, b: 2, '😀': 1 });
   const ketama = bitloom.HashRing.ketama(['a:11211', 'b:11211', 'c:11211']);
   return [ring.getMany(KEYS), ketama.getMany(URLS)].map(digestValues);
+}
+
+function collections() {
+  const table = new bitloom.HashTable(KEYS.map((key, i) => [key, i]));
+  const pool = new bitloom.RandomPool(URLS, { seed: 1 });
+  for (const url of URLS.slice(0, 1000)) [table, pool].forEach((collection) => collection.delete(url));
+  return {
+    values: digestValues(KEYS.map((key) => table.get(key))),
+    drawn: digestValues(pool.sample(50)),
+    // Without a seed it asks the runtime for one.
+    unseeded: new bitloom.RandomPool(['only']).getRandom(),
+  };
 }
 
 export function runScenario() {
@@ -100,6 +112,7 @@ export function runScenario() {
       savedForms: savedForms(),
       bits: bits(),
       rings: rings(),
+      collections: collections(),
     },
   };
 }

@@ -15,7 +15,10 @@ export function createMemory(bytes: number): WasmMemory {
 
 /** Returns the instance's own exports: the loader's wrappers spread their arguments, which is slow. */
 export function instantiate<Exports>(binary: WasmBinary, memory: WasmMemory): Exports {
-  binary.module ??= new WebAssembly.Module(unpack((simd && binary.simd) || (binary.scalar as string)));
+  // Bun 0.5 can crash while it optimises a module that has several instances.
+  if (!binary.module || 'Bun' in globalThis) {
+    binary.module = new WebAssembly.Module(unpack((simd && binary.simd) || (binary.scalar as string)));
+  }
   const imports = { env: { memory: memory as WebAssembly.Memory } };
   return instantiateSync(binary.module, imports).instance.exports as unknown as Exports;
 }

@@ -33,8 +33,13 @@ export const scenarioFrom = (specifier, file = 'scenario.mjs') =>
 
 /** Returns what a command prints, and throws all of its output if it fails. */
 export function run(command, args, { cwd = PROJECT, env = {} } = {}) {
-  const { status, stdout, stderr, error } = spawnSync(command, args, { cwd, env: environment(env), timeout: 300_000 });
-  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed: ${error ?? ''}\n${stdout}\n${stderr}`);
+  const { status, signal, stdout, stderr, error } = spawnSync(command, args, {
+    cwd,
+    env: environment(env),
+    timeout: 300_000,
+  });
+  if (status !== 0)
+    throw new Error(`${command} ${args.join(' ')} failed: ${error ?? signal ?? status}\n${stdout}\n${stderr}`);
   return stdout.toString();
 }
 
