@@ -54,7 +54,7 @@ class DuplicateFinder {
     private readonly report: (table: LineTable) => Promise<void> | undefined
   ) {
     const pieces = clamp(memory / 4 / (16 * KIB), 16, MAX_PIECES);
-    const blockBytes = clamp(memory / 4 / pieces, 4 * KIB, 32 * KIB);
+    const blockBytes = clamp(memory / 4 / pieces, 4 * KIB, 64 * KIB);
     this.buckets = new Buckets(pieces, blockBytes, (piece, block) =>
       this.spills[this.spills.length - 1].append(piece, block)
     );

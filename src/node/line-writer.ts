@@ -1,15 +1,29 @@
+import { fstatSync, writeFileSync } from 'fs';
 import { typeError } from '../check';
 import { viewOf } from '../format/header';
 import { copyLine } from './copy';
+import { fileError } from './files';
 import { Job, KIB } from './job';
 import { MAX_CHUNK_BYTES } from './text';
 
 const FLUSH_BYTES = 256 * KIB;
 const MAX_PREFIX_BYTES = 32;
+const STDOUT = 1;
 
 export interface OutputOptions {
   /** Where the lines go, such as `process.stdout`. It is left open. Without it they are only counted. */
   output?: NodeJS.WritableStream;
+}
+
+function write(output: NodeJS.WritableStream, bytes: Uint8Array): Promise<void> {
+  return new Promise((resolve, reject) => {
+    output.write(bytes, (error) => {
+      if (!error) return resolve();
+      // The stream is about to emit the same error, which unheard would end the process.
+      output.once('error', () => undefined);
+      reject(error);
+    });
+  });
 }
 
 /** Gathers lines for a stream. The caller flushes it whenever it is full, and at the end. */
@@ -40,15 +54,14 @@ export class LineWriter {
     const bytes = this.buffer.subarray(0, this.length);
     this.length = 0;
     if (bytes.length === 0) return;
-    const written = new Promise<void>((resolve, reject) => {
-      // Any other stream may keep the bytes after it has called back.
-      output.write((output as { fd?: number }).fd === 1 ? bytes : Buffer.from(bytes), (error) => {
-        if (!error) return resolve();
-        // The stream is about to emit the same error, which unheard would end the process.
-        output.once('error', () => undefined);
-        reject(error);
-      });
-    });
-    await this.job.waitFor(written);
+    // Any other stream may keep the bytes after it has called back.
+    if ((output as { fd?: number }).fd !== STDOUT) return this.job.waitFor(write(output, Buffer.from(bytes)));
+    try {
+      // Node's own stream takes a short write to a file for a whole one, so a full disk could go unnoticed.
+      if (fstatSync(STDOUT).isFile()) writeFileSync(STDOUT, bytes);
+      else await this.job.waitFor(write(output, bytes));
+    } catch (error) {
+      throw fileError('standard output', error);
+    }
   }
 }

@@ -1,4 +1,6 @@
 // Runs a `Builder` in a worker thread, or in this one.
+import { dirname, join } from 'path';
+import { fileURLToPath } from 'url';
 import { Worker } from 'worker_threads';
 import { Builder, BuilderSetup, Task } from './build-tasks';
 
@@ -40,8 +42,9 @@ class WorkerThread implements Thread {
   private failure: Error | undefined;
 
   constructor(setup: BuilderSetup) {
+    const script = join(dirname(fileURLToPath(import.meta.url)), 'worker.cjs');
     // The parent's flags, such as a loader or --input-type, are not meant for this script.
-    this.worker = new Worker(new URL('./worker.cjs', import.meta.url), { workerData: setup, execArgv: [] })
+    this.worker = new Worker(script, { workerData: setup, execArgv: [] })
       .on('message', (reply: Reply) => {
         const waiter = this.waiting.shift();
         if (reply.error) waiter?.reject(Object.assign(reply.error, { code: reply.code }));
