@@ -1,10 +1,11 @@
 // From before the import to the first answer, in a new process.
 import { execFileSync } from 'child_process';
+import { writeFileSync } from 'fs';
 import type { Case, Contender } from '../case';
 
 const RUNS = 15;
 
-function startup(load: string, flags: string[] = []): Contender {
+function startup(file: string, load: string): Contender {
   // The clock is read once beforehand, since its first use loads a module of Node's.
   const script = `performance.now(); const start = performance.now();
     const { BloomFilter } = ${load};
@@ -12,8 +13,11 @@ function startup(load: string, flags: string[] = []): Contender {
     filter.add('key');
     const time = filter.has('key') && performance.now() - start;
     process.stdout.write(String(time));`;
-  const once = (): number => Number(execFileSync(process.execPath, [...flags, '-e', script]));
-  return () => ({ measure: () => Array.from({ length: RUNS }, once).sort((a, b) => a - b)[RUNS >> 1] });
+  const once = (): number => Number(execFileSync(process.execPath, [file]));
+  return () => {
+    writeFileSync(file, script);
+    return { measure: () => Array.from({ length: RUNS }, once).sort((a, b) => a - b)[RUNS >> 1] };
+  };
 }
 
 export const cases: Case[] = [
@@ -22,9 +26,9 @@ export const cases: Case[] = [
     operations: 1,
     unit: 'ms',
     contenders: {
-      require: startup("require('bitloom')"),
-      import: startup("await import('bitloom')", ['--input-type=module']),
-      'require bitloom/js': startup("require('bitloom/js')"),
+      require: startup('build/startup.cjs', "require('bitloom')"),
+      import: startup('build/startup.mjs', "await import('bitloom')"),
+      'require bitloom/js': startup('build/startup.cjs', "require('bitloom/js')"),
     },
   },
 ];

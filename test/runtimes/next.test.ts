@@ -1,10 +1,20 @@
 import { symlinkSync } from 'fs';
 import { join } from 'path';
-import { beforeAll, describe, it } from 'vitest';
-import { expectWasm, LOOPBACK, runNode, scenarioFrom, tool, withServer, writeFolder } from './support/project';
+import { beforeAll, describe, expect, it } from 'vitest';
+import {
+  expectWasm,
+  LOOPBACK,
+  referenceResults,
+  runNode,
+  scenarioFrom,
+  tool,
+  withServer,
+  writeFolder,
+} from './support/project';
 
 describe('Next.js', () => {
   let middleware;
+  let plainMiddleware;
   let route;
 
   beforeAll(async () => {
@@ -16,9 +26,11 @@ describe('Next.js', () => {
       // Middleware may not write a body.
       'middleware.js': `import { NextResponse } from 'next/server';
         import { runScenario } from './edge-scenario.js';
+        import { runScenario as runPlain } from './scenario.js';
         export function middleware() {
           const response = NextResponse.next();
           response.headers.set('x-report', JSON.stringify(runScenario()));
+          response.headers.set('x-plain-report', JSON.stringify(runPlain()));
           return response;
         }`,
       'pages/api/report.js': `import { runScenario } from '../../scenario.js';
@@ -30,10 +42,16 @@ describe('Next.js', () => {
     const args = (port) => [next, 'start', '--hostname', LOOPBACK, '--port', port];
     const { headers, body } = await withServer(process.execPath, args, cwd, ({ get }) => get('/api/report'));
     middleware = JSON.parse(headers['x-report']);
+    plainMiddleware = JSON.parse(headers['x-plain-report']);
     route = JSON.parse(body);
   });
 
   it('runs WASM in middleware, from bitloom/edge', () => expectWasm(middleware, 'edge.mjs'));
+
+  it('builds middleware that imports plain bitloom, and gives the same results', () => {
+    console.log(plainMiddleware.backend, plainMiddleware.reason);
+    expect(plainMiddleware).toMatchObject({ entry: 'index.mjs', results: referenceResults() });
+  });
 
   it('runs WASM in an API route', () => expectWasm(route, 'index.mjs'));
 });
