@@ -49,7 +49,6 @@ describe('Next.js', () => {
   it('runs WASM in middleware, from bitloom/edge', () => expectWasm(middleware, 'edge.mjs'));
 
   it('builds middleware that imports plain bitloom, and gives the same results', () => {
-    console.log(plainMiddleware.backend, plainMiddleware.reason);
     expect(plainMiddleware).toMatchObject({ entry: 'index.mjs', results: referenceResults() });
   });
 
