@@ -1,14 +1,27 @@
 import { viewOf } from '../format/header';
-import { copyLine, ENDING_BYTES } from './copy';
+import { copyBytes, copyLine, ENDING_BYTES } from './copy';
+import { MAX_LINE_BYTES } from './text';
 
 /** Takes a block of a bucket's bytes, which is valid only during the call. */
 export type BlockSink = (bucket: number, block: Uint8Array) => void;
+
+/** Before a hashed line come 32 bits of its hash, and its length. */
+export const LINE_HEADER_BYTES = 8;
+
+function copyHashedLine(hash: number, from: DataView, start: number, length: number, to: DataView, at: number): number {
+  to.setInt32(at, hash, true);
+  to.setInt32(at + 4, length, true);
+  copyBytes(from, start, length, to, at + LINE_HEADER_BYTES);
+  return at + LINE_HEADER_BYTES + length;
+}
 
 /** A write buffer for each of many destinations. No block ends inside a line. */
 export class Buckets {
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
   private readonly lengths: Int32Array;
+  /** For a line that no block holds, which goes to the sink alone. */
+  private readonly oversized = Buffer.allocUnsafe(LINE_HEADER_BYTES + MAX_LINE_BYTES);
 
   constructor(readonly count: number, private readonly blockBytes: number, private readonly sink: BlockSink) {
     this.bytes = new Uint8Array(count * blockBytes);
@@ -16,14 +29,27 @@ export class Buckets {
     this.lengths = new Int32Array(count);
   }
 
+  /** Adds a line as text. */
   addLine(bucket: number, from: DataView, start: number, length: number): void {
-    const { lengths, blockBytes } = this;
-    if (lengths[bucket] + length + ENDING_BYTES > blockBytes) {
-      this.flush(bucket);
-      if (length + ENDING_BYTES > blockBytes) return this.passLine(bucket, from, start, length);
+    if (this.makeRoom(bucket, length + ENDING_BYTES)) {
+      const base = bucket * this.blockBytes;
+      this.lengths[bucket] = copyLine(from, start, length, this.view, base + this.lengths[bucket]) - base;
+    } else {
+      this.sink(bucket, this.oversized.subarray(0, copyLine(from, start, length, viewOf(this.oversized), 0)));
     }
-    const base = bucket * blockBytes;
-    lengths[bucket] = copyLine(from, start, length, this.view, base + lengths[bucket]) - base;
+  }
+
+  /** Adds a line in a form that can be read back without splitting or hashing. */
+  addHashedLine(bucket: number, hash: number, from: DataView, start: number, length: number): void {
+    if (this.makeRoom(bucket, LINE_HEADER_BYTES + length)) {
+      const base = bucket * this.blockBytes;
+      this.lengths[bucket] = copyHashedLine(hash, from, start, length, this.view, base + this.lengths[bucket]) - base;
+    } else {
+      this.sink(
+        bucket,
+        this.oversized.subarray(0, copyHashedLine(hash, from, start, length, viewOf(this.oversized), 0))
+      );
+    }
   }
 
   /** Fills each block to the brim, so records stay whole if their size divides the block's. */
@@ -47,8 +73,9 @@ export class Buckets {
     for (let bucket = 0; bucket < this.count; bucket++) this.flush(bucket);
   }
 
-  private passLine(bucket: number, from: DataView, start: number, length: number): void {
-    const line = Buffer.allocUnsafe(length + ENDING_BYTES);
-    this.sink(bucket, line.subarray(0, copyLine(from, start, length, viewOf(line), 0)));
+  /** Returns false if not even an empty block has the room. */
+  private makeRoom(bucket: number, bytes: number): boolean {
+    if (this.lengths[bucket] + bytes > this.blockBytes) this.flush(bucket);
+    return bytes <= this.blockBytes;
   }
 }

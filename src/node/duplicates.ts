@@ -1,17 +1,19 @@
 // Finds repeated lines exactly. A pass counts the lines that its table has room for, and deals the
-// others into pieces by their hash, so that equal lines meet. Each piece then gets a pass with a new seed.
+// others into pieces by their hash, so that equal lines meet. Each piece then gets a pass of
+// its own, which hashes with a new seed whatever it has to deal out again.
 import { tmpdir } from 'os';
 import { viewOf } from '../format/header';
 import { xxh64Hasher } from '../kernel/hashers';
 import { hashLines } from '../kernel/lines';
-import { Buckets } from './buckets';
+import { RUN } from '../kernel/memory-map';
+import { Buckets, LINE_HEADER_BYTES } from './buckets';
 import { checkPath, readAt } from './files';
 import { Input, sourcesOf, totalBytes } from './input';
 import { checkBoolean, checkMemory, clamp, Job, JobOptions, KIB, MemoryOptions, MIB, workingMemory } from './job';
 import { LineTable, MAX_TABLE_BYTES } from './line-table';
 import { LineWriter, OutputOptions } from './line-writer';
 import { Spill, TempOptions } from './spill';
-import { MAX_CHUNK_BYTES, readText } from './text';
+import { MAX_LINE_BYTES, readText } from './text';
 
 export const DEFAULT_LINE_MEMORY = 256 * MIB;
 
@@ -43,7 +45,9 @@ class DuplicateFinder {
   readonly table: LineTable;
   private readonly hasher = xxh64Hasher();
   private readonly buckets: Buckets;
-  private readonly block = Buffer.allocUnsafe(MAX_CHUNK_BYTES);
+  private readonly block = new Uint8Array(LINE_HEADER_BYTES + MAX_LINE_BYTES);
+  private readonly blockView = viewOf(this.block);
+  private readonly blockHashes = new Int32Array(2 * RUN);
   /** One for each pass that is under way. The last is the one that is being written. */
   private readonly spills: Spill[] = [];
 
@@ -68,7 +72,10 @@ class DuplicateFinder {
     try {
       // Pieces are much alike, so the last one tells how large an index the next will need.
       table.reset(tableBytes, depth === 0 ? FIRST_LINES : table.size);
-      for await (const chunk of chunks) this.countLines(chunk, depth);
+      for await (const chunk of chunks) {
+        if (depth === 0) this.countText(chunk);
+        else this.countBlock(chunk.length, depth);
+      }
       buckets.flushAll();
       result.distinct += table.size;
       result.repeated += table.repeated;
@@ -84,25 +91,54 @@ class DuplicateFinder {
     }
   }
 
-  private countLines(chunk: Uint8Array, depth: number): void {
+  private countText(chunk: Uint8Array): void {
     const text = viewOf(chunk);
-    hashLines(this.hasher, chunk, false, depth, SEED_HIGH, (count, _line, offset) => {
-      this.countRun(text, offset, count);
-      if (depth === 0) this.result.lines += count;
-    });
+    hashLines(this.hasher, chunk, false, 0, SEED_HIGH, (count, _line, offset) => this.countRun(text, offset, count));
   }
 
   private countRun(text: DataView, offset: number, count: number): void {
-    const { table, buckets } = this;
-    const { hashes, starts, ends, state } = this.hasher.scratch;
-    // Stored, or the compiler would drop the loads.
-    state[2] = table.prefetch(hashes, count);
+    const { table } = this;
+    const { hashes, starts, ends } = this.hasher.scratch;
+    table.prefetch(hashes, count);
     for (let i = 0; i < count; i++) {
       const start = offset + starts[i];
       const length = ends[i] - starts[i];
-      if (table.count(hashes[2 * i], text, start, length)) continue;
-      buckets.addLine(((hashes[2 * i + 1] >>> 16) * buckets.count) >>> 16, text, start, length);
+      if (!table.count(hashes[2 * i], text, start, length))
+        this.deal(hashes[2 * i], hashes[2 * i + 1], text, start, length);
     }
+    this.result.lines += count;
+  }
+
+  /** Counts the hashed lines in the first `end` bytes of the block. */
+  private countBlock(end: number, depth: number): void {
+    const { table, blockView, blockHashes } = this;
+    for (let at = 0; at < end; ) {
+      let count = 0;
+      for (
+        let ahead = at;
+        ahead < end && count < RUN;
+        ahead += LINE_HEADER_BYTES + blockView.getInt32(ahead + 4, true)
+      ) {
+        blockHashes[2 * count++] = blockView.getInt32(ahead, true);
+      }
+      table.prefetch(blockHashes, count);
+      for (let i = 0; i < count; i++) {
+        const length = blockView.getInt32(at + 4, true);
+        at += LINE_HEADER_BYTES;
+        if (!table.count(blockHashes[2 * i], blockView, at, length)) this.dealAgain(at, length, depth);
+        at += length;
+      }
+    }
+  }
+
+  /** The high half of a line's hash picks its piece, and the low half later its slot. */
+  private deal(low: number, high: number, text: DataView, start: number, length: number): void {
+    this.buckets.addHashedLine(((high >>> 16) * this.buckets.count) >>> 16, low, text, start, length);
+  }
+
+  private dealAgain(start: number, length: number, seed: number): void {
+    const low = this.hasher.hash(this.block.subarray(start, start + length), seed, SEED_HIGH);
+    this.deal(low, this.hasher.scratch.hashes[1], this.blockView, start, length);
   }
 
   private async *readPiece(spill: Spill, piece: number, depth: number): Chunks {

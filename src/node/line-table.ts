@@ -26,6 +26,8 @@ export class LineTable {
   size = 0;
   /** How many of them came more than once. */
   repeated = 0;
+  /** Only there so that the compiler keeps the loads of `prefetch`. */
+  prefetched = 0;
   private readonly view: DataView;
   private readonly words: Int32Array;
   private readonly counts: Float64Array;
@@ -52,11 +54,11 @@ export class LineTable {
   }
 
   /** Loads the slots of a run of hashes. In a loop this tight, the cache misses overlap. */
-  prefetch(hashes: Int32Array, count: number): number {
+  prefetch(hashes: Int32Array, count: number): void {
     const { words, slotMask, firstSlotWord } = this;
     let sink = 0;
     for (let i = 0; i < count; i++) sink ^= words[firstSlotWord + 2 * (hashes[2 * i] & slotMask)];
-    return sink;
+    this.prefetched = sink;
   }
 
   /** Counts a line. Returns false if it is new and there is no room, as there then never is for that line. */
