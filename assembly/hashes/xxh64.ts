@@ -31,7 +31,8 @@ function absorbByte(hash: u64, byte: u64): u64 {
 function absorbTail(hash: u64, tail: u64, length: u32): u64 {
   hash = select<u64>(rotl(hash ^ (<u64>(<u32>tail) * PRIME1), 23) * PRIME2 + PRIME3, hash, length & 4);
   tail >>= (length & 4) << 3;
-  hash = select<u64>(absorbByte(absorbByte(hash, tail), tail >> 8), hash, length & 2);
+  const afterOne = absorbByte(hash, tail);
+  hash = select<u64>(absorbByte(afterOne, tail >> 8), hash, length & 2);
   return select<u64>(absorbByte(hash, tail >> ((length & 2) << 3)), hash, length & 1);
 }
 
@@ -74,8 +75,11 @@ function absorbStripes(at: usize, end: usize, seed: u64, resume: bool, last: boo
     store<u64>(STATE, lane4, 24);
     return 0;
   }
-  const sum = rotl(lane1, 1) + rotl(lane2, 7) + rotl(lane3, 12) + rotl(lane4, 18);
-  return mergeLane(mergeLane(mergeLane(mergeLane(sum, lane1), lane2), lane3), lane4);
+  let hash = rotl(lane1, 1) + rotl(lane2, 7) + rotl(lane3, 12) + rotl(lane4, 18);
+  hash = mergeLane(hash, lane1);
+  hash = mergeLane(hash, lane2);
+  hash = mergeLane(hash, lane3);
+  return mergeLane(hash, lane4);
 }
 
 /** XXH64 of the piece [at, end) of a key. See `HashKernel.hashPiece` for `before` and `last`. */
@@ -90,7 +94,8 @@ export function xxh64(at: usize, end: usize, seed: u64, before: u64, last: bool)
   }
   hash += before + length;
   if (length & 16) {
-    hash = absorbWord(absorbWord(hash, load<u64>(at)), load<u64>(at, 8));
+    hash = absorbWord(hash, load<u64>(at));
+    hash = absorbWord(hash, load<u64>(at, 8));
     at += 16;
   }
   if (length & 8) {
