@@ -10,15 +10,16 @@ const SPACE: u8 = 0x20;
 @inline
 function findLineFeed(at: u32): u32 {
   if (ASC_FEATURE_SIMD) {
-    let found = v128.eq<u8>(v128.load(at, TEXT), i8x16.splat(LF));
-    while (!v128.any_true(found)) {
+    // `bitmask` is a long sequence on Arm, and Bun 0.5's optimiser gets `any_true` wrong.
+    let low: i64;
+    let high: i64;
+    do {
+      const found = v128.eq<u8>(v128.load(at, TEXT), i8x16.splat(LF));
+      low = i64x2.extract_lane(found, 0);
+      high = i64x2.extract_lane(found, 1);
       at += 16;
-      found = v128.eq<u8>(v128.load(at, TEXT), i8x16.splat(LF));
-    }
-    // `bitmask` would say the same, but it is a long sequence on Arm.
-    const low = i64x2.extract_lane(found, 0);
-    const high = i64x2.extract_lane(found, 1);
-    return at + (<u32>select<i64>(ctz(low), 64 + ctz(high), low != 0) >> 3);
+    } while (!(low | high));
+    return at - 16 + (<u32>select<i64>(ctz(low), 64 + ctz(high), low != 0) >> 3);
   } else {
     let found: u64 = 0;
     for (; !found; at += 8) {
