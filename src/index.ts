@@ -29,3 +29,5 @@ export type { LineOptions } from './kernel/lines';
 export * from './filters';
 export * from './ring';
 export * from './table';
+export { filterFromStream, filterToStream } from './bloom/streams';
+export type { ByteStream } from './bloom/streams';
