@@ -25,6 +25,10 @@ function fresh(text: string): string {
   return Buffer.from(text).toString();
 }
 
+function makeKey(kind: Kind, i: number): Key {
+  return kind === 'integers' ? scatter(i) | 0 : fresh(keyMakers[kind](i));
+}
+
 function keysOf(kind: Kind, count: number): ArrayLike<Key> {
   if (kind === 'integers') return makeIntegers(count);
   const keys: string[] = [];
@@ -156,12 +160,11 @@ function tableCase(name: string, job: Job, kind: Kind, count: number, ratio?: nu
 
 /** Each key is made just before it is set, as when it is read from a file. */
 function slowestSetCase(kind: Kind, count: number): Case {
-  const keyAt = (i: number): Key => (kind === 'integers' ? scatter(i) | 0 : fresh(keyMakers[kind](i)));
   return {
     name: `slowest single set, ${count.toLocaleString('en')} ${kind}`,
     operations: 1,
     unit: 'ms',
-    contenders: contendersOf((create) => slowestSet(create(), count, keyAt)),
+    contenders: contendersOf((create) => slowestSet(create(), count, (i) => makeKey(kind, i))),
     targets: [{ ours: 'wasm', peer: 'Map', ratio: 20 }],
   };
 }
@@ -171,7 +174,8 @@ function memoryCase(kind: Kind, count: number): Case {
   const contenders = contendersOf((create) => ({
     measure() {
       const before = usedBytes();
-      const table = filled(create(), keysOf(kind, count));
+      const table = create();
+      for (let i = 0; i < count; i++) table.set(makeKey(kind, i), i);
       return (usedBytes() - before) / table.size;
     },
   }));
@@ -199,6 +203,7 @@ export const cases: Case[] = [
     tableCase('get', get, kind, 10 * MILLION, 2),
     slowestSetCase(kind, 10 * MILLION),
     memoryCase(kind, 10 * MILLION),
+    memoryCase(kind, MILLION),
     ...[1000, 100_000, MILLION].flatMap((count) => [
       tableCase('set', set, kind, count),
       tableCase('get', get, kind, count),
