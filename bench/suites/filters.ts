@@ -78,10 +78,11 @@ function contender(job: Job, make: () => Subject): Contender {
 function peer(fullJob: Job): Contender {
   const job: Job = { ...fullJob, style: 'single', count: Math.min(PEER_KEYS, fullJob.count) };
   return async () => {
-    const peers = await import('bloom-filters');
+    // Node does not see this package's named exports.
+    const { CountingBloomFilter: Counting, ScalableBloomFilter: Scalable } = (await import('bloom-filters')).default;
     const make = (): Subject => {
-      if (job.name === 'scalable') return peers.ScalableBloomFilter.create(job.count / 10, ERROR_RATE) as Subject;
-      const filter = peers.CountingBloomFilter.create(job.count, ERROR_RATE);
+      if (job.name === 'scalable') return Scalable.create(job.count / 10, ERROR_RATE) as Subject;
+      const filter = Counting.create(job.count, ERROR_RATE);
       return Object.assign(filter, { delete: filter.remove }) as Subject;
     };
     const work = (await contender(job, make)()) as () => unknown;
@@ -106,7 +107,7 @@ function filterCase(job: Job): Case {
   const hasTargets = name === 'counting' || name === 'scalable';
   if (action !== 'delete') {
     contenders[PLAIN] = contender(job, () => new BloomFilter({ capacity: count, errorRate: ERROR_RATE }));
-    if (hasTargets) targets.push({ ours: 'wasm', peer: PLAIN, ratio: 1 / 3 });
+    if (hasTargets) targets.push({ ours: 'wasm', peer: PLAIN, ratio: 0.334 });
   }
   // The peer has no batches, and takes no numbers.
   if (hasTargets && style === 'single') {

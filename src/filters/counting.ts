@@ -34,7 +34,7 @@ const KIND = 'CountingBloomFilter';
 /** 64 GiB. */
 const MAX_COUNTERS = 2 ** 37;
 
-export const COUNTING_LAYOUT: CellLayout = { binary: countingBinary, twin: probeCounters, cellBits: 4, digestWords: 2 };
+const LAYOUT: CellLayout = { binary: countingBinary, twin: probeCounters, cellBits: 4, digestWords: 2 };
 
 /** A shape that is already known, which only this file can pass for options. */
 class Planned {
@@ -67,7 +67,7 @@ export class CountingBloomFilter extends CellFilter {
   constructor(source: CountingOptions | Planned) {
     const { shape, backend } = source instanceof Planned ? source : plan(source);
     const hasher = xxh64Hasher(backend);
-    super(hasher, shape.seed, new Cells(COUNTING_LAYOUT, shape, hasher.scratch));
+    super(hasher, shape.seed, new Cells(LAYOUT, shape, hasher.scratch));
     this.shape = shape;
   }
 
@@ -76,7 +76,7 @@ export class CountingBloomFilter extends CellFilter {
     const saved = checkBytes('bytes', bytes);
     const backend = backendOf(options);
     const header = readHeader(xxh64Hasher(backend), saved, KIND);
-    const shape = shapeInHeader(header, COUNTING_LAYOUT.cellBits);
+    const shape = shapeInHeader(header, LAYOUT.cellBits);
     if (shape.layout !== 'paged') throw impossibleHeader(header);
     checkSavedLength(header, saved.length);
     const filter = new CountingBloomFilter(new Planned(shape, backend));

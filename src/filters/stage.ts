@@ -6,7 +6,7 @@ import { SCREEN_PROBES, ScreenKernel, screenOf } from '../kernel/screen';
 import type { Workspace } from '../kernel/workspace';
 
 /** The hashes of a run that are still being looked for, and the index of each in the run. */
-const pending = /* @__PURE__ */ new Int32Array(2 * RUN);
+const pending = /* @__PURE__ */ (() => new Int32Array(2 * RUN))();
 const places = /* @__PURE__ */ new Int32Array(RUN);
 /** 1 for each key of the run that a stage has. */
 const found = /* @__PURE__ */ new Uint8Array(RUN);

@@ -41,13 +41,12 @@ export class Cells {
   constructor(
     private readonly layout: CellLayout,
     readonly geometry: CellGeometry,
-    private readonly scratch: Workspace,
-    blockBytes = MAX_BLOCK_BYTES
+    private readonly scratch: Workspace
   ) {
     const { bits, linesPerKey, probesPerLine } = geometry;
     this.byteLength = (bits * layout.cellBits) / 8;
-    for (let first = 0; first < this.byteLength; first += blockBytes) {
-      const length = Math.min(blockBytes, this.byteLength - first);
+    for (let first = 0; first < this.byteLength; first += MAX_BLOCK_BYTES) {
+      const length = Math.min(MAX_BLOCK_BYTES, this.byteLength - first);
       const block = new Block(length, scratch);
       const kernel = block.own?.memory
         ? instantiate<CellKernel>(layout.binary, block.own.memory)
