@@ -1,6 +1,6 @@
 // The `bitloom` command: how it starts, and each way in which it can end.
 import { CommanderError } from 'commander';
-import { fileError } from '../node/files';
+import { systemError } from '../node/files';
 import { removeUnfinished } from '../node/output';
 import { createProgram } from './program';
 import { clearProgress } from './progress';
@@ -18,7 +18,7 @@ function fail(error: unknown): never {
 }
 
 function failToPrint(error: unknown): never {
-  fail(fileError('standard output', error));
+  fail(systemError('standard output', error));
 }
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {

@@ -4,6 +4,7 @@ import { CR } from './text';
 
 const NATIVE_BYTES = 512;
 const STRIDE_BYTES = 32;
+const COMPARE_BYTES = 16;
 
 function bufferIn(view: DataView, start: number, length: number): Buffer {
   return Buffer.from(view.buffer, view.byteOffset + start, length);
@@ -38,11 +39,22 @@ export function copyBytes(from: DataView, start: number, length: number, to: Dat
   else for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
 }
 
+function equalStrides(a: DataView, start: number, length: number, b: DataView, at: number): boolean {
+  const last = length - COMPARE_BYTES;
+  for (let i = 0; ; i = Math.min(i + COMPARE_BYTES, last)) {
+    const difference =
+      (a.getInt32(start + i, true) ^ b.getInt32(at + i, true)) |
+      (a.getInt32(start + i + 4, true) ^ b.getInt32(at + i + 4, true)) |
+      (a.getInt32(start + i + 8, true) ^ b.getInt32(at + i + 8, true)) |
+      (a.getInt32(start + i + 12, true) ^ b.getInt32(at + i + 12, true));
+    if (difference !== 0 || i === last) return difference === 0;
+  }
+}
+
 export function equalBytes(a: DataView, start: number, length: number, b: DataView, at: number): boolean {
   if (length > NATIVE_BYTES) return bufferIn(a, start, length).equals(bufferIn(b, at, length));
-  let i = 0;
-  for (; i + 4 <= length; i += 4) if (a.getInt32(start + i, true) !== b.getInt32(at + i, true)) return false;
-  for (; i < length; i++) if (a.getUint8(start + i) !== b.getUint8(at + i)) return false;
+  if (length >= COMPARE_BYTES) return equalStrides(a, start, length, b, at);
+  for (let i = 0; i < length; i++) if (a.getUint8(start + i) !== b.getUint8(at + i)) return false;
   return true;
 }
 

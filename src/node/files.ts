@@ -11,14 +11,20 @@ export function checkPath(name: string, path: unknown): string {
   throw typeError(name, 'a path', path);
 }
 
-/** Restates an error of the system, of zlib or of the format as "name: cause". It keeps its `code`. */
-export function fileError(name: string, error: unknown): unknown {
-  if (error instanceof FormatError) return new FormatError(`${name}: ${error.message}`);
+/** Restates an error of the system as "name: cause", and keeps its `code`. Any other is returned as it is. */
+export function systemError(name: string, error: unknown): unknown {
   const { code, errno = 0, syscall, message } = Object(error) as NodeJS.ErrnoException;
-  if (String(code).startsWith('Z_')) return new FormatError(`${name}: damaged gzip data: ${message}`);
   if (syscall === undefined) return error;
   const cause = code === 'EISDIR' ? 'is a directory' : getSystemErrorMap().get(errno)?.[1] ?? message;
   return Object.assign(new Error(`${name}: ${cause}`), { code, errno });
+}
+
+/** Also names the file in an error about its contents. */
+export function fileError(name: string, error: unknown): unknown {
+  const { code, message } = Object(error) as NodeJS.ErrnoException;
+  if (error instanceof FormatError) return new FormatError(`${name}: ${message}`);
+  if (String(code).startsWith('Z_')) return new FormatError(`${name}: damaged gzip data: ${message}`);
+  return systemError(name, error);
 }
 
 /** Does `work`, and names the file in whatever error it meets. */

@@ -8,7 +8,7 @@ export const GIB = 2 ** 30;
 
 export const MIN_MEMORY = 64 * KIB;
 /** What Node takes for itself and its uncollected garbage, and again for each worker thread. */
-const PROCESS_BYTES = 72 * MIB;
+const PROCESS_BYTES = 96 * MIB;
 const WORKER_BYTES = 16 * MIB;
 
 /** The longest that a job keeps the event loop, and so signals and timers, waiting. */

@@ -2,7 +2,7 @@ import { fstatSync, writeFileSync } from 'fs';
 import { typeError } from '../check';
 import { viewOf } from '../format/header';
 import { copyLine } from './copy';
-import { fileError } from './files';
+import { systemError } from './files';
 import { Job, KIB } from './job';
 import { MAX_CHUNK_BYTES } from './text';
 
@@ -61,7 +61,7 @@ export class LineWriter {
       if (fstatSync(STDOUT).isFile()) writeFileSync(STDOUT, bytes);
       else await this.job.waitFor(write(output, bytes));
     } catch (error) {
-      throw fileError('standard output', error);
+      throw systemError('standard output', error);
     }
   }
 }

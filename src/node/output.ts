@@ -3,7 +3,7 @@ import { accessSync, closeSync, constants, fchmodSync, fsync, openSync, realpath
 import { renameSync, rmSync, Stats, statSync } from 'fs';
 import { dirname } from 'path';
 import { promisify } from 'util';
-import { checkPath, fileError, onFile, OpenFile, temporaryPath } from './files';
+import { checkPath, systemError, onFile, OpenFile, temporaryPath } from './files';
 import type { Job } from './job';
 
 const unfinished = new Set<string>();
@@ -72,7 +72,7 @@ export function replaceFile<T>(
       result = await write({ fd, name });
       await promisify(fsync)(fd);
     } catch (error) {
-      throw fileError(name, error);
+      throw systemError(name, error);
     } finally {
       closeSync(fd);
     }

@@ -7,7 +7,7 @@ import { xxh64Hasher } from '../kernel/hashers';
 import { hashLines } from '../kernel/lines';
 import { Buckets } from './buckets';
 import { DEFAULT_LINE_MEMORY } from './duplicates';
-import { fileError, onFile } from './files';
+import { systemError, onFile } from './files';
 import { checkNotInput, Input, sourcesOf } from './input';
 import { checkMemory, clamp, GIB, Job, JobOptions, KIB, MemoryOptions, workingMemory } from './job';
 import { destinationOf, withTemporaryPath } from './output';
@@ -110,7 +110,7 @@ export async function splitLines(
       else renameSync(temporary, path);
       return { lines, files: Array.from({ length: shards }, (_, shard) => join(folder, shardName(shard))) };
     } catch (error) {
-      throw fileError(folder, error);
+      throw systemError(folder, error);
     }
   });
 }

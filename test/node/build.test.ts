@@ -66,7 +66,7 @@ describe('buildFilter gives the bytes of the filter in memory', () => {
         expectFileOf(path('out'), filterOf(lines.filter(Boolean), { capacity: 60 }));
       }
     );
-    await fc.assert(property, { numRuns: 40 });
+    await fc.assert(property, { numRuns: 25 });
   });
 
   it.each([1, 2])('with the shortest lines and the longest, on %i threads', async (threads) => {

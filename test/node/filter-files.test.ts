@@ -67,6 +67,7 @@ describe('damaged data', () => {
       const error = await read().catch((thrown) => thrown);
       expect(error).toBeInstanceOf(FormatError);
       expect(error.message).toContain(message);
+      expect(error.message).not.toContain(path('out'));
     }
     expect(readFileSync(path('out'), 'utf8')).toBe('earlier');
     expect(readdirSync(path()).sort()).toEqual(['bad', 'good', 'out']);
