@@ -1,24 +1,23 @@
 // `Buffer` is not portable, and Node 16's `atob` and `btoa` are slow and missing from some sandboxes.
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
-const PADDING = 61;
 /** A multiple of 3 whose encoding fits in an argument list. */
 const PIECE_BYTES = 6144;
 
 export function toBase64(bytes: Uint8Array): string {
   let text = '';
   for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-    const codes: number[] = [];
     const end = Math.min(bytes.length, start + PIECE_BYTES);
-    for (let at = start; at < end; at += 3) {
+    const codes = new Array<number>(Math.ceil(((end - start) * 4) / 3));
+    for (let at = start, out = 0; at < end; at += 3) {
       const group = (bytes[at] << 16) | (bytes[at + 1] << 8) | bytes[at + 2];
-      for (let digit = 0; digit < 4; digit++) {
-        codes.push(at + digit > end ? PADDING : ALPHABET.charCodeAt((group >> (18 - 6 * digit)) & 63));
+      for (let shift = 18; shift >= 0 && out < codes.length; shift -= 6) {
+        codes[out++] = ALPHABET.charCodeAt((group >> shift) & 63);
       }
     }
     text += String.fromCharCode(...codes);
   }
-  return text;
+  return text + '='.repeat(-text.length & 3);
 }
 
 /** Does not validate: what it decodes is either ours or carries checksums. */

@@ -6,8 +6,8 @@ import { BackendOptions, backendOf, scratchFor } from '../kernel/backend';
 import { Block } from '../kernel/block';
 import { xxh64Hasher } from '../kernel/hashers';
 import type { Backend } from '../kernel/interfaces';
-import { AND, AND_NOT, OR, XOR } from '../kernel/memory-map';
-import { blocksEqual, combine, popcountCombined } from '../kernel/words';
+import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/memory-map';
+import { blocksEqual, combine, invert, popcountCombined } from '../kernel/words';
 import { countRange, fillRange, findBit, selectBit, wordOf } from './ranges';
 import { SetBits } from './set-bits';
 
@@ -187,10 +187,9 @@ export class BitArray implements Iterable<number> {
 
   /** Flips every bit. */
   not(): this {
-    const { words, size } = this;
-    const end = Math.ceil(size / 32);
-    for (let at = 0; at < end; at++) words[at] = ~words[at];
-    fillRange(this.block, false, size, end * 32);
+    const lines = Math.ceil(this.byteLength / LINE_BYTES);
+    invert(this.block, lines);
+    fillRange(this.block, false, this.size, lines * LINE_BYTES * 8);
     return this;
   }
 

@@ -5,6 +5,13 @@ import type { Key } from '../kernel/keys';
 import { checkTrim, hashLines, LineOptions, LineVisitor, withoutBom } from '../kernel/lines';
 import { Results } from '../kernel/results';
 
+/** Setting up a run costs more than it saves for an array shorter than this. */
+const MIN_RUN_KEYS = 12;
+
+function isShort(batch: Batch): batch is Key[] {
+  return Array.isArray(batch) && batch.length < MIN_RUN_KEYS;
+}
+
 export function countZeros(answers: Uint8Array, count: number): number {
   let zeros = count;
   for (let i = 0; i < count; i++) zeros -= answers[i];
@@ -45,12 +52,18 @@ export abstract class Filter {
   /** Adds every key, and returns how many were new. If a key is invalid, some before it may be added. */
   addMany(batch: Batch): number {
     let added = 0;
-    this.hashKeys(batch, (count) => (added += this.addRun(count)));
+    if (isShort(batch)) for (let i = 0; i < batch.length; i++) added += +this.add(batch[i]);
+    else this.hashKeys(batch, (count) => (added += this.addRun(count)));
     return added;
   }
 
   /** One answer a key, in order: 1 for present and 0 for absent. */
   hasMany(batch: Batch): Uint8Array {
+    if (isShort(batch)) {
+      const answers = new Uint8Array(batch.length);
+      for (let i = 0; i < batch.length; i++) answers[i] = +this.has(batch[i]);
+      return answers;
+    }
     const results = new Results(Uint8Array, knownLength(batch));
     const total = this.hashKeys(batch, (count, first) => {
       this.probeRun(count, false);

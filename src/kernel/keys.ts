@@ -34,7 +34,8 @@ export function writeNumber(words: Int32Array, key: number, index: number): void
 }
 
 function writeBigint(words: Int32Array, key: bigint, index: number): void {
-  if (key < -0x8000000000000000n || key > 0xffffffffffffffffn) throw keyError(key);
+  // `asIntN` is quick, and comparing with the limits is not.
+  if (BigInt.asIntN(64, key) !== key && BigInt.asUintN(64, key) !== key) throw keyError(key);
   bigintBits[0] = key;
   words[index] = bigintHalves[0];
   words[index + 1] = bigintHalves[1];

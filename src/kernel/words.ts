@@ -1,8 +1,8 @@
 // Popcount and word operations over blocks, wherever their bytes live.
 import type { Block } from './block';
 import type { WordKernel } from './interfaces';
-import { combineWords, popcountCombinedWords, popcountWords } from './js/words';
-import { DATA, TEXT } from './memory-map';
+import { combineWords, invertWords, popcountCombinedWords, popcountWords } from './js/words';
+import { DATA, LINE_BYTES, TEXT, XOR } from './memory-map';
 import { wordsBinary } from './wasm/binaries';
 import { instantiate } from './wasm/runtime';
 import type { WasmMemory } from './wasm/types';
@@ -75,6 +75,15 @@ export function combine(operation: number, target: Block, source: Block): void {
   }
 }
 
+/** Flips every bit of the block's first `lines` cache lines. */
+export function invert({ own, words }: Block, lines: number): void {
+  const end = lines * LINE_BYTES;
+  if (!own) return invertWords(words, end / 4);
+  own.text.fill(0xff, 0, PIECE_BYTES);
+  for (let at = 0; at < end; at += PIECE_BYTES)
+    kernelIn(own).combine(XOR, DATA + at, TEXT, Math.min(PIECE_BYTES, end - at));
+}
+
 /** Counts the bits that `combine` would leave in `a`, changing neither block. */
 export function popcountCombined(operation: number, a: Block, b: Block): number {
   const end = sharedBytes(a, b);
@@ -90,6 +99,9 @@ export function blocksEqual(a: Block, b: Block): boolean {
   const end = sharedBytes(a, b) / 4;
   const left = a.words;
   const right = b.words;
-  for (let i = 0; i < end; i++) if (left[i] !== right[i]) return false;
+  for (let i = 0; i < end; i += 4) {
+    const front = (left[i] ^ right[i]) | (left[i + 1] ^ right[i + 1]);
+    if ((front | (left[i + 2] ^ right[i + 2]) | (left[i + 3] ^ right[i + 3])) !== 0) return false;
+  }
   return true;
 }

@@ -37,6 +37,10 @@ export function combineWords(operation: number, target: Int32Array, source: Int3
   }
 }
 
+export function invertWords(words: Int32Array, length: number): void {
+  for (let i = 0; i < length; i++) words[i] = ~words[i];
+}
+
 export function popcountCombinedWords(operation: number, a: Int32Array, b: Int32Array, length: number): number {
   let count = 0;
   for (let i = 0; i < length; i++) count += popcount32(apply(operation, a[i], b[i]));
