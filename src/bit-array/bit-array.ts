@@ -60,9 +60,10 @@ export class BitArray implements Iterable<number> {
     const saved = checkBytes('bytes', bytes);
     const hasher = xxh64Hasher(backendOf(options));
     const header = readHeader(hasher, saved, 'BitArray');
-    const [length] = header.parameters;
+    const [length, ...unused] = header.parameters;
     const possible = Number.isInteger(length) && length >= 0 && length <= MAX_LENGTH;
-    if (!possible || header.payloadBytes !== Math.ceil(length / 8)) throw impossibleHeader(header);
+    const plain = header.seed === 0 && unused.every((parameter) => Object.is(parameter, 0));
+    if (!possible || !plain || header.payloadBytes !== Math.ceil(length / 8)) throw impossibleHeader(header);
     checkSavedLength(header, saved.length);
     const array = new BitArray(length, options);
     load(hasher, header, saved, [array.usedBytes()]);

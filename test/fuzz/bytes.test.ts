@@ -1,15 +1,11 @@
-import { BitArray, BloomFilter } from 'bitloom';
+import { BloomFilter } from 'bitloom';
 import { describe, expect, test } from 'vitest';
-import { payloadOf } from '../filters/models';
 import { BACKENDS } from '../support';
 import { fuzz, withinMemory, withinTime } from './harness';
 import { damageBytes, forge } from './mutations';
 import { expectSameBytes, expectUsable, FOREIGN, SEALED } from './samples';
 
 const readerOf = (Type) => (bytes, round) => Type.fromBytes(bytes, { backend: BACKENDS[round & 1] });
-
-/** A BitArray is its length and its payload. Its reader ignores the seed and the other parameters. */
-const bitsIn = (saved) => Buffer.concat([saved.subarray(0, 24), payloadOf(saved)]);
 
 describe.each(Object.entries(SEALED))('%s.fromBytes', (_, [Type, samples]) => {
   const saved = samples.map((sample) => Buffer.from(sample.toBytes()));
@@ -30,8 +26,7 @@ describe.each(Object.entries(SEALED))('%s.fromBytes', (_, [Type, samples]) => {
       mutate: (random) => forge(random, random.pick(saved)),
       read: readerOf(Type),
       check(structure, input) {
-        if (Type === BitArray) expect(bitsIn(structure.toBytes()).equals(bitsIn(input))).toBe(true);
-        else expectSameBytes(structure, input);
+        expectSameBytes(structure, input);
         expectUsable(structure);
       },
     });
