@@ -1,3 +1,6 @@
+import { readdirSync } from 'fs';
+import { basename, join } from 'path';
+
 /** Does a case's work once. It returns something that depends on the work, so that none is optimised away. */
 export type Work = () => unknown;
 
@@ -31,4 +34,8 @@ export interface Case {
 export function loadSuite(name: string): Case[] {
   // eslint-disable-next-line @typescript-eslint/no-var-requires -- only `require` compiles TypeScript on the fly
   return require(`./suites/${name}`).cases;
+}
+
+export function suiteNames(): string[] {
+  return readdirSync(join(__dirname, 'suites')).map((file) => basename(file, '.ts'));
 }

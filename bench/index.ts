@@ -1,12 +1,10 @@
 // npm run bench [-- filter…] [--targets]
 // Runs the cases whose "suite: name" contains every filter. With --targets, only what targets need.
 import { execFileSync } from 'child_process';
-import { mkdirSync, readdirSync, writeFileSync } from 'fs';
 import { cpus } from 'os';
-import { basename, join } from 'path';
-import { Case, loadSuite } from './case';
-
-const RESULTS = 'build/bench';
+import { join } from 'path';
+import { Case, loadSuite, suiteNames } from './case';
+import { rounded, saveFigures } from './figures';
 
 const words = process.argv.slice(2);
 const targetsOnly = words.includes('--targets');
@@ -16,10 +14,6 @@ function measure(suite: string, index: number, contender: string): number {
   const script = ['-r', 'esbuild-register', join(__dirname, 'measure.ts'), suite, String(index), contender];
   const flags = ['--expose-gc', '--max-old-space-size=8192'];
   return Number(execFileSync(process.execPath, [...flags, ...script], { stdio: ['ignore', 'pipe', 'inherit'] }));
-}
-
-function rounded(value: number): string {
-  return value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(3);
 }
 
 /** Prints a case, and returns the targets that it missed. */
@@ -34,8 +28,7 @@ function run(suite: string, index: number, { name, contenders, targets = [], uni
     const ratio = (figure / figures[names[0]]).toFixed(2);
     console.log(`  ${contender.padEnd(24)}${rounded(figure).padStart(12)} ${unit}${ratio.padStart(10)}×`);
   }
-  const file = join(RESULTS, `${`${suite} ${name}`.replace(/\W+/g, '-')}.json`);
-  writeFileSync(file, JSON.stringify({ suite, name, unit, figures, targets }));
+  saveFigures(suite, name, figures);
   return targets.flatMap(({ ours, peer, ratio }) => {
     const reached = figures[peer] / figures[ours];
     const line = `${ours} is ${reached.toFixed(2)}× ${peer}, target ${ratio}×`;
@@ -47,11 +40,9 @@ function run(suite: string, index: number, { name, contenders, targets = [], uni
 console.log(
   `Node ${process.version}, ${process.arch}, ${cpus().length} cores. Less is better; × is against the first row.`
 );
-mkdirSync(RESULTS, { recursive: true });
 const missed: string[] = [];
 let matches = 0;
-for (const file of readdirSync(join(__dirname, 'suites'))) {
-  const suite = basename(file, '.ts');
+for (const suite of suiteNames()) {
   loadSuite(suite).forEach((benchCase, index) => {
     if (!filters.every((filter) => `${suite}: ${benchCase.name}`.toLowerCase().includes(filter))) return;
     matches++;

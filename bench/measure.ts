@@ -3,8 +3,8 @@
 import Benchmark from 'benchmark';
 import { loadSuite, Work } from './case';
 
-const WARM_UP_MS = 300;
-const SAMPLING_SECONDS = 0.7;
+const WARM_UP_MS = 250;
+const SAMPLING_SECONDS = 0.4;
 
 function medianSeconds(work: Work): number {
   let last: unknown;

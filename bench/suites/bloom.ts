@@ -1,12 +1,12 @@
 import { Backend, BloomFilter, optimalBits, optimalHashes } from 'bitloom';
 import { randomFillSync } from 'crypto';
-import type { Case, Contender, Target, Work } from '../case';
+import type { Case, Contender, OwnMeasurement, Target, Work } from '../case';
 import { KeyKind, makeIntegers, makeKeys } from '../keys';
 
 const FASTEST = 'bloomfilter 1.1.0';
 const OLDER = 'bloomfilter 0.0.18';
-/** `bloom-filters` is so slow that it is timed on this many of the keys. */
-const SLOW_PEER_KEYS = 5000;
+/** The slowest peers are timed on this many of the keys, in a filter of the full size. */
+const SLOW_PEER_KEYS = 20_000;
 
 type Keys = string[] | Int32Array;
 type Style = 'single' | 'many' | 'lines';
@@ -90,20 +90,21 @@ function davies(job: Job, load: () => Promise<typeof import('bloomfilter')>): Co
   };
 }
 
+function slowPeer(job: Job, create: () => Subject): OwnMeasurement {
+  const work = keyByKey(job, create, SLOW_PEER_KEYS);
+  return { measure: () => Math.min(nanoseconds(work), nanoseconds(work)) / SLOW_PEER_KEYS };
+}
+
 function otherPeers(job: Job): Record<string, Contender> {
   const { capacity, errorRate } = job;
   return {
     mnemonist: async () => {
-      const { default: Peer } = await import('mnemonist/bloom-filter.js');
-      return keyByKey(job, () => {
-        const peer = new Peer({ capacity, errorRate });
-        return { add: (key) => peer.add(key as string), has: (key) => peer.test(key as string) };
-      });
+      const peer = new (await import('mnemonist/bloom-filter.js')).default({ capacity, errorRate });
+      return slowPeer(job, () => ({ add: (key) => peer.add(key as string), has: (key) => peer.test(key as string) }));
     },
     'bloom-filters': async () => {
       const { BloomFilter: Peer } = await import('bloom-filters');
-      const work = keyByKey(job, () => Peer.create(capacity, errorRate) as Subject, SLOW_PEER_KEYS);
-      return { measure: () => (work(), nanoseconds(work) / SLOW_PEER_KEYS) };
+      return slowPeer(job, () => Peer.create(capacity, errorRate) as Subject);
     },
     Set: () => keyByKey(job, () => new Set()),
   };

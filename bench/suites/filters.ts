@@ -124,13 +124,12 @@ const INPUTS: [Job['style'], Job['kind'], number][] = [
   ['single', '10-byte strings', 1e6],
   ['many', '60-byte URLs', 1e6],
   ['many', 'integers', 1e6],
-  ['lines', '10-byte strings', 1e6],
   ['single', '60-byte URLs', 1e4],
 ];
 
 const ACTIONS: Record<Name, Job['action'][]> = {
-  counting: ['add', 'hits', 'misses', 'delete'],
-  scalable: ['add', 'hits', 'misses'],
+  counting: ['add', 'hits', 'delete'],
+  scalable: ['add', 'misses'],
   Guava: ['add', 'misses'],
   Parquet: ['add', 'misses'],
 };

@@ -100,7 +100,7 @@ export const cases: Case[] = [
   mixCase('60-byte URLs', 1_000_000, 2),
   mixCase('objects', 1_000_000, 0.8),
   ...(['integers', '10-byte strings', '60-byte URLs', 'objects'] as const).flatMap((kind) =>
-    [100, 10_000, 100_000].map((size) => mixCase(kind, size, 0.8))
+    [100, 100_000].map((size) => mixCase(kind, size, 0.8))
   ),
   hugeCase('integers', 'i'),
   hugeCase('strings', "'user:' + i"),

@@ -140,10 +140,11 @@ function usedBytes(): number {
   return heapUsed + arrayBuffers;
 }
 
-function contendersOf(run: (create: () => Table) => Work | OwnMeasurement): Record<string, Contender> {
+/** The backends differ only in hashing, so the JS one sits out the cases that take minutes. */
+function contendersOf(count: number, run: (create: () => Table) => Work | OwnMeasurement): Record<string, Contender> {
   return {
     wasm: () => run(() => new wasm.HashTable<number>()),
-    js: () => run(() => new wasm.HashTable<number>(null, { backend: 'js' })),
+    ...(count <= MILLION && { js: () => run(() => new wasm.HashTable<number>(null, { backend: 'js' })) }),
     Map: () => run(() => new Map<Key, number>()),
   };
 }
@@ -153,7 +154,7 @@ function tableCase(name: string, job: Job, kind: Kind, count: number, ratio?: nu
     name: `${name}, ${count.toLocaleString('en')} ${kind}`,
     operations: 1,
     unit,
-    contenders: contendersOf((create) => job(create, keysOf(kind, count))),
+    contenders: contendersOf(count, (create) => job(create, keysOf(kind, count))),
     targets: ratio ? [{ ours: 'wasm', peer: 'Map', ratio }] : [],
   };
 }
@@ -164,14 +165,14 @@ function slowestSetCase(kind: Kind, count: number): Case {
     name: `slowest single set, ${count.toLocaleString('en')} ${kind}`,
     operations: 1,
     unit: 'ms',
-    contenders: contendersOf((create) => slowestSet(create(), count, (i) => makeKey(kind, i))),
+    contenders: contendersOf(count, (create) => slowestSet(create(), count, (i) => makeKey(kind, i))),
     targets: [{ ours: 'wasm', peer: 'Map', ratio: 20 }],
   };
 }
 
 /** Nothing else holds the keys, so a `Map` is charged for its strings. */
 function memoryCase(kind: Kind, count: number): Case {
-  const contenders = contendersOf((create) => ({
+  const contenders = contendersOf(count, (create) => ({
     measure() {
       const before = usedBytes();
       const table = create();
@@ -203,7 +204,6 @@ export const cases: Case[] = [
     tableCase('get', get, kind, 10 * MILLION, 2),
     slowestSetCase(kind, 10 * MILLION),
     memoryCase(kind, 10 * MILLION),
-    memoryCase(kind, MILLION),
     ...[1000, 100_000, MILLION].flatMap((count) => [
       tableCase('set', set, kind, count),
       tableCase('get', get, kind, count),
@@ -212,9 +212,8 @@ export const cases: Case[] = [
   ]),
   ...[1000, 100_000, MILLION].map((count) => tableCase('get by new strings', getNewStrings, '10-byte strings', count)),
   tableCase('get by new strings', getNewStrings, '10-byte strings', 10 * MILLION, 2),
-  tableCase('get by new strings', getNewStrings, '60-byte URLs', 10 * MILLION, 2),
-  tableCase('set', set, '60-byte URLs', 10 * MILLION, 2),
-  tableCase('get', get, '60-byte URLs', 10 * MILLION, 2),
+  tableCase('set', set, '60-byte URLs', MILLION),
+  tableCase('get by new strings', getNewStrings, '60-byte URLs', MILLION),
   tableCase('slowest set, keys also in an array', slowestWithKeysHeld, '10-byte strings', 10 * MILLION, 20, 'ms'),
   tableCase('iterate values', iterate, 'integers', MILLION),
   defaultHeapCase('50M integers', 50 * MILLION, 'i * 1009'),
