@@ -4,6 +4,7 @@ import { Batch, checkBatch, hashBatch, RunVisitor } from '../kernel/batch';
 import type { Hasher } from '../kernel/hasher';
 import { Key, NO_ROOM, writeKey } from '../kernel/keys';
 import { RUN } from '../kernel/memory-map';
+import { replaceLoneSurrogates } from '../kernel/utf8';
 
 /**
  * Returns a key of bitloom's own with the right bytes, which the next call may overwrite. A value of the wrong
@@ -11,10 +12,6 @@ import { RUN } from '../kernel/memory-map';
  */
 export type Encoding = (value: unknown, name: string) => Key;
 
-/** With the `u` flag, the halves of a pair do not match. */
-const LONE_SURROGATES = /[\ud800-\udfff]/gu;
-/** Tells at once that a Latin-1 string has none. */
-const ANY_SURROGATE = /[\ud800-\udfff]/;
 /** Values up to this long share one buffer. */
 const SHARED_BYTES = 256;
 
@@ -37,8 +34,7 @@ export function textOrBytes(value: unknown, name: string): Key {
 
 /** Java writes `?` for a lone surrogate. */
 export function javaUtf8(value: unknown, name: string): Key {
-  if (typeof value !== 'string') return textOrBytes(value, name);
-  return ANY_SURROGATE.test(value) ? value.replace(LONE_SURROGATES, '?') : value;
+  return typeof value === 'string' ? replaceLoneSurrogates(value, '?') : textOrBytes(value, name);
 }
 
 export function utf16le(value: unknown, name: string): Key {

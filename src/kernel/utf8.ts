@@ -42,6 +42,32 @@ export function encodeLong(text: string, bytes: Uint8Array): number {
   return (encoder ??= new TextEncoder()).encodeInto(text, bytes).written as number;
 }
 
+/**
+ * Packs `text` a unit to a byte into `words` from `index` on, padded with zeros. Returns all the units
+ * ORed together, which tells whether they fitted.
+ */
+export function packUnits(text: string, words: Int32Array, index: number): number {
+  const length = text.length;
+  let seen = 0;
+  let i = 0;
+  for (; i + 3 < length; i += 4) {
+    const a = text.charCodeAt(i);
+    const b = text.charCodeAt(i + 1);
+    const c = text.charCodeAt(i + 2);
+    const d = text.charCodeAt(i + 3);
+    seen |= a | b | c | d;
+    words[index + (i >> 2)] = a | (b << 8) | (c << 16) | (d << 24);
+  }
+  let tail = 0;
+  for (let j = length - 1; j >= i; j--) {
+    const code = text.charCodeAt(j);
+    seen |= code;
+    tail = (tail << 8) | code;
+  }
+  words[index + (i >> 2)] = tail;
+  return seen;
+}
+
 function writeAnyString(workspace: Workspace, text: string, at: number): number {
   const end = encodeByHand(text, workspace.textView, at);
   workspace.expectAscii = end - at === text.length;
@@ -53,23 +79,13 @@ export function writeString(workspace: Workspace, text: string, at: number): num
   const length = text.length;
   if (length >= NATIVE_MIN_LENGTH) return at + encodeLong(text, at ? workspace.text.subarray(at) : workspace.text);
   if (!workspace.expectAscii) return writeAnyString(workspace, text, at);
-  const words = workspace.textWords;
-  let seen = 0;
-  let i = 0;
-  for (; i + 3 < length; i += 4) {
-    const a = text.charCodeAt(i);
-    const b = text.charCodeAt(i + 1);
-    const c = text.charCodeAt(i + 2);
-    const d = text.charCodeAt(i + 3);
-    seen |= a | b | c | d;
-    words[(at + i) >> 2] = a | (b << 8) | (c << 16) | (d << 24);
-  }
-  let tail = 0;
-  for (let j = length - 1; j >= i; j--) {
-    const code = text.charCodeAt(j);
-    seen |= code;
-    tail = (tail << 8) | code;
-  }
-  words[(at + i) >> 2] = tail;
-  return seen < 0x80 ? at + length : writeAnyString(workspace, text, at);
+  return packUnits(text, workspace.textWords, at >> 2) < 0x80 ? at + length : writeAnyString(workspace, text, at);
+}
+
+/** For where a lone surrogate is not to become U+FFFD. A pattern with the `u` flag would split pairs in Bun 0.5. */
+export function replaceLoneSurrogates(text: string, replacement: string): string {
+  if (!/[\ud800-\udfff]/.test(text)) return text;
+  return text.replace(/[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]/g, (found) =>
+    found.length > 1 ? found : replacement
+  );
 }

@@ -1,5 +1,6 @@
 // Reads the nodes that users pass in.
 import { describe, isIterable, numberError, rangeError, typeError } from '../check';
+import { replaceLoneSurrogates } from '../kernel/utf8';
 
 /** Names, which each have a weight of 1, or names with their weights. */
 export type RingNodes<Weight = number> =
@@ -13,14 +14,11 @@ export interface RingNode {
   vnodes?: number;
 }
 
-/** With the `u` flag, the halves of a pair do not match. */
-const LONE_SURROGATE = /[\ud800-\udfff]/u;
-
 export function checkName(name: unknown): string {
   if (typeof name !== 'string') throw typeError('node', 'a string', name);
   if (name === '') throw rangeError('node', 'a name that is not empty', name);
   // Two such names could have the same UTF-8, and so the same points.
-  if (LONE_SURROGATE.test(name)) throw rangeError('node', 'a name without lone surrogates', name);
+  if (replaceLoneSurrogates(name, '') !== name) throw rangeError('node', 'a name without lone surrogates', name);
   return name;
 }
 

@@ -44,28 +44,6 @@ export function wordCountOf(tag: number): number {
   return ((tag >>> DETAIL_SHIFT) + 3) >> 2;
 }
 
-/** Packs four characters a word, padded with zeros. Returns false if one does not fit in a byte. */
-export function packLatin1(text: string, words: Int32Array): boolean {
-  const length = text.length;
-  let i = 0;
-  for (; i + 3 < length; i += 4) {
-    const a = text.charCodeAt(i);
-    const b = text.charCodeAt(i + 1);
-    const c = text.charCodeAt(i + 2);
-    const d = text.charCodeAt(i + 3);
-    if ((a | b | c | d) > 0xff) return false;
-    words[i >> 2] = a | (b << 8) | (c << 16) | (d << 24);
-  }
-  let tail = 0;
-  for (let j = length - 1; j >= i; j--) {
-    const code = text.charCodeAt(j);
-    if (code > 0xff) return false;
-    tail = (tail << 8) | code;
-  }
-  words[i >> 2] = tail;
-  return true;
-}
-
 /** Packs two UTF-16 units a word, padded with zeros. */
 export function packUtf16(text: string, words: Int32Array): void {
   const length = text.length;

@@ -4,8 +4,9 @@ import { xxh32Hasher } from '../kernel/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { keyError, writeKey } from '../kernel/keys';
 import { TEXT_BYTES } from '../kernel/memory-map';
+import { packUnits } from '../kernel/utf8';
 import { BIGINT, BYTES, LATIN1, makeTag, MAX_KEY_BYTES, NEGATIVE_BIGINT, UTF16 } from './key-form';
-import { packLatin1, packUtf16, wordCountOf } from './key-form';
+import { packUtf16, wordCountOf } from './key-form';
 
 const double = /* @__PURE__ */ new Float64Array(1);
 const doubleHalves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => double.buffer)());
@@ -60,7 +61,7 @@ export class KeyHasher {
   }
 
   hashString(key: string): number {
-    if (packLatin1(key, this.reserve(key.length))) return this.digest(LATIN1, key.length);
+    if (packUnits(key, this.reserve(key.length), 0) <= 0xff) return this.digest(LATIN1, key.length);
     packUtf16(key, this.reserve(2 * key.length));
     return this.digest(UTF16, 2 * key.length);
   }
