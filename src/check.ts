@@ -35,6 +35,11 @@ export function checkRate(name: string, value: unknown): number {
   throw numberError(name, 'a number above 0 and below 1', value);
 }
 
+export function checkChoice<Choice extends string>(name: string, choices: readonly Choice[], value: unknown): Choice {
+  if (choices.includes(value as Choice)) return value as Choice;
+  throw (typeof value === 'string' ? rangeError : typeError)(name, `one of ${choices.join(', ')}`, value);
+}
+
 /** Refuses unknown names, since a misspelt option would silently leave its default in force. */
 export function checkOptions<T extends object>(options: T, names: readonly string[]): T {
   if (typeof options !== 'object' || options === null) throw typeError('options', 'an object', options);

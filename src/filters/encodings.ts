@@ -2,8 +2,7 @@
 import { isBytes, numberError, rangeError, typeError } from '../check';
 import { Batch, checkBatch, hashBatch, RunVisitor } from '../kernel/batch';
 import type { Hasher } from '../kernel/hasher';
-import { Key, NO_ROOM, writeKey } from '../kernel/keys';
-import { RUN } from '../kernel/memory-map';
+import type { Key } from '../kernel/keys';
 import { replaceLoneSurrogates } from '../kernel/utf8';
 
 /**
@@ -85,17 +84,6 @@ export function float64(value: unknown, name: string): Key {
   return bytesOfLength(8);
 }
 
-/** The choice that an option names among `choices`. */
-export function checkChoice<T>(option: string, choices: Record<string, T>, choice: unknown): T {
-  const names = Object.keys(choices);
-  if (names.includes(choice as string)) return choices[choice as string];
-  throw (typeof choice === 'string' ? rangeError : typeError)(option, `one of ${names.join(', ')}`, choice);
-}
-
-function* encodeEach(values: Iterable<unknown>, encode: Encoding, name: string): Iterable<Key> {
-  for (const value of values) yield encode(value, name);
-}
-
 function needsEncoding(values: ArrayLike<unknown>, encode: Encoding, name: string): boolean {
   // In a typed array, what holds for one value's type holds for all.
   const length = Array.isArray(values) ? values.length : Math.min(1, values.length);
@@ -105,25 +93,7 @@ function needsEncoding(values: ArrayLike<unknown>, encode: Encoding, name: strin
 
 /** Like `hashBatch` with the seed 0, for values in another encoding. */
 export function hashEncoded(hasher: Hasher, batch: Batch, encode: Encoding, name: string, visit: RunVisitor): number {
-  if (!Array.isArray(checkBatch(batch)) && !ArrayBuffer.isView(batch)) {
-    return hashBatch(hasher, encodeEach(batch, encode, name), 0, 0, visit);
-  }
-  const values = batch as Key[];
-  if (!needsEncoding(values, encode, name)) return hashBatch(hasher, values, 0, 0, visit);
-  const { scratch } = hasher;
-  for (let first = 0, count; first < values.length; first += count) {
-    count = 0;
-    for (let at = 0; count < RUN && first + count < values.length; count++) {
-      const end = writeKey(scratch, encode(values[first + count], name), at);
-      if (end === NO_ROOM) break;
-      scratch.starts[count] = at;
-      scratch.ends[count] = end;
-      at = (end + 3) & ~3;
-    }
-    if (count > 0) hasher.kernel.hashRun(count, 0, 0);
-    else scratch.hashes[0] = hasher.hash(encode(values[first], name), 0, 0);
-    count ||= 1;
-    visit(count, first);
-  }
-  return values.length;
+  const isList = Array.isArray(checkBatch(batch)) || ArrayBuffer.isView(batch);
+  const asTheyAre = isList && !needsEncoding(batch as Key[], encode, name);
+  return hashBatch(hasher, batch, 0, 0, visit, asTheyAre ? undefined : (value) => encode(value, name));
 }

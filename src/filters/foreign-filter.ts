@@ -37,13 +37,6 @@ export function readForeignJSON(hasher: Hasher, kind: string, keyNames: string[]
   throw new FormatError(`the saved ${kind} is damaged: its keys, data and checksum do not agree`);
 }
 
-/** Call this before allocating what a header describes. */
-export function checkForeignLength(kind: string, length: number, expected: number): void {
-  if (length === expected) return;
-  const fault = length < expected ? 'cut short' : 'too long';
-  throw new FormatError(`the ${kind} is ${fault}: ${length} bytes where its header says ${expected}`);
-}
-
 /** A filter in another library's format: a header, and then the bits as they lie in memory. */
 export abstract class ForeignFilter extends CellFilter {
   /** @internal */

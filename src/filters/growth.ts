@@ -3,7 +3,7 @@ import { BloomFilter } from '../bloom/bloom-filter';
 import { pagedErrorRate } from '../bloom/error-model';
 import { FormatError } from '../format/format-error';
 import { HEADER_BYTES, impossibleHeader, readHeader, writeHeader } from '../format/header';
-import { savedLength } from '../format/pages';
+import { allocateSaved, savedLength } from '../format/pages';
 import type { Hasher } from '../kernel/hasher';
 import { Stage } from './stage';
 
@@ -15,8 +15,6 @@ export const MIN_ERROR_RATE = 1e-12;
 const TIGHTENING = 0.85;
 /** Few stages make lookups fast, so small ones triple. From here on memory matters more, and they double. */
 const DOUBLING_FROM = 2 ** 22;
-/** The longest `Uint8Array` that Node 16 makes. */
-const MAX_SAVED_BYTES = 2 ** 32;
 
 /** All that a scalable filter is. Every stage but the last is full. */
 export interface Growth {
@@ -57,10 +55,9 @@ export function grow(growth: Growth, seed: number, { scratch: { backend } }: Has
 
 export function saveStages(xxh64: Hasher, { errorRate, initialCapacity, stages, room }: Growth): Uint8Array {
   const length = stages.reduce((sum, stage) => sum + HEADER_BYTES + savedLength(stage.filter.byteLength), HEADER_BYTES);
-  if (length > MAX_SAVED_BYTES) throw new RangeError(`${length} bytes do not fit one array`);
-  const saved = new Uint8Array(length);
   const parameters = [errorRate, initialCapacity, stages.length, room];
-  saved.set(writeHeader(xxh64, { kind: KIND, seed: stages[0].filter.seed, parameters, payloadBytes: 0 }).bytes);
+  const header = writeHeader(xxh64, { kind: KIND, seed: stages[0].filter.seed, parameters, payloadBytes: 0 });
+  const saved = allocateSaved(header, length);
   let at = HEADER_BYTES;
   for (const stage of stages) {
     const bytes = stage.filter.toBytes();

@@ -1,14 +1,14 @@
 import { BloomTarget, DEFAULT_ERROR_RATE } from '../bloom/plan';
-import { checkBytes, checkInteger, checkOptions, checkRate, rangeError } from '../check';
-import { FormatError } from '../format/format-error';
+import { checkBytes, checkChoice, checkInteger, checkOptions, checkRate, rangeError } from '../check';
+import { checkLength, FormatError } from '../format/format-error';
 import { viewOf } from '../format/header';
 import { BackendOptions, backendOf } from '../kernel/backend';
 import { CellLayout, Cells } from '../kernel/cells';
 import { murmur128Hasher } from '../kernel/hashers';
 import { probeGuava } from '../kernel/js/guava';
 import { guavaBinary } from '../kernel/wasm/binaries';
-import { checkChoice, int32, int64, javaUtf8, utf16le } from './encodings';
-import { checkForeignLength, ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from './foreign-filter';
+import { int32, int64, javaUtf8, utf16le } from './encodings';
+import { ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from './foreign-filter';
 
 /** Guava's `stringFunnel(UTF_8)` or `byteArrayFunnel`, `unencodedCharsFunnel`, `integerFunnel` and `longFunnel`. */
 export type Funnel = 'utf8' | 'utf16le' | 'int32' | 'int64';
@@ -69,7 +69,7 @@ function readSize(saved: Uint8Array, options: GuavaOptions): Sized {
   }
   const words = view.getInt32(2);
   if (hashes === 0 || words < 1) throw new FormatError(`no Guava filter has ${hashes} hashes and ${words} words`);
-  checkForeignLength('Guava filter', saved.length, HEADER_BYTES + 8 * words);
+  checkLength('Guava filter', saved.length, HEADER_BYTES + 8 * words);
   if (words > MAX_WORDS) throw new FormatError(`a Guava filter of ${8 * words} bytes is over the limit of 2 GiB`);
   return new Sized(words, hashes, options);
 }
@@ -86,7 +86,7 @@ export class GuavaBloomFilter extends ForeignFilter {
   constructor(source: (BloomTarget & GuavaOptions) | Sized) {
     const { words, hashes, options } = source instanceof Sized ? source : size(source);
     const { funnel = 'utf8', backend } = options;
-    const keyType = checkChoice('funnel', FUNNELS, funnel);
+    const keyType = FUNNELS[checkChoice('funnel', Object.keys(FUNNELS), funnel) as keyof typeof FUNNELS];
     const hasher = murmur128Hasher(backend);
     const cells = new Cells(LAYOUT, { bits: 64 * words, linesPerKey: hashes, probesPerLine: 1 }, hasher.scratch);
     super(hasher, cells, keyType, 'funnel', funnel);

@@ -1,13 +1,14 @@
 import { BloomTarget, DEFAULT_ERROR_RATE } from '../bloom/plan';
-import { checkBytes, checkInteger, checkOptions, checkRate, rangeError } from '../check';
+import { checkBytes, checkChoice, checkInteger, checkOptions, checkRate, rangeError } from '../check';
+import { checkLength } from '../format/format-error';
 import { BackendOptions, backendOf } from '../kernel/backend';
 import { CellLayout, Cells } from '../kernel/cells';
 import { xxh64Hasher } from '../kernel/hashers';
 import { probeParquet } from '../kernel/js/parquet';
 import { popcount32 } from '../kernel/js/words';
 import { parquetBinary } from '../kernel/wasm/binaries';
-import { anyKey, checkChoice, float32, float64, int32OrUint32, int64, textOrBytes } from './encodings';
-import { checkForeignLength, ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from './foreign-filter';
+import { anyKey, float32, float64, int32OrUint32, int64, textOrBytes } from './encodings';
+import { ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from './foreign-filter';
 import { BLOCK_BYTES, readParquetHeader, writeParquetHeader } from './parquet-header';
 
 /** A column's physical type. With `'any'`, strings and bytes are `BYTE_ARRAY` and integers are `INT64`. */
@@ -79,7 +80,7 @@ export class ParquetBloomFilter extends ForeignFilter {
   constructor(options: ParquetSize & ParquetOptions) {
     const bits = 8 * byteLengthOf(options);
     const { type = 'any', backend } = options;
-    const keyType = checkChoice('type', TYPES, type);
+    const keyType = TYPES[checkChoice('type', Object.keys(TYPES), type) as keyof typeof TYPES];
     const hasher = xxh64Hasher(backend);
     const cells = new Cells(LAYOUT, { bits, linesPerKey: 1, probesPerLine: BLOCK_WORDS }, hasher.scratch);
     super(hasher, cells, keyType, 'type', type);
@@ -91,7 +92,7 @@ export class ParquetBloomFilter extends ForeignFilter {
     const saved = checkBytes('bytes', bytes);
     const { type, backend } = checkOptions(options, ['type', 'backend']);
     const { length, numBytes } = readParquetHeader(saved);
-    checkForeignLength('Parquet filter', saved.length, length + numBytes);
+    checkLength('Parquet filter', saved.length, length + numBytes);
     return new ParquetBloomFilter({ bytes: numBytes, type, backend }).loadBits(saved);
   }
 

@@ -2,7 +2,7 @@
 // written, read and verified alone.
 import type { Hasher } from '../kernel/hasher';
 import { PAGE_BYTES } from '../kernel/memory-map';
-import { FormatError } from './format-error';
+import { checkLength, FormatError } from './format-error';
 import { Header, HEADER_BYTES, viewOf } from './header';
 
 const CHECKSUM_BYTES = 4;
@@ -20,12 +20,18 @@ export function pageOffset(page: number): number {
   return HEADER_BYTES + page * SAVED_PAGE_BYTES;
 }
 
-/** Call this before allocating what a header describes. */
 export function checkSavedLength(header: Header, length: number): void {
-  const expected = HEADER_BYTES + savedLength(header.payloadBytes);
-  if (length === expected) return;
-  const fault = length < expected ? 'cut short' : 'too long';
-  throw new FormatError(`the data is ${fault}: ${length} bytes where its header says ${expected}`);
+  checkLength('data', length, HEADER_BYTES + savedLength(header.payloadBytes));
+}
+
+/** Room for `length` saved bytes, which begin with the header. */
+export function allocateSaved(header: Header, length: number): Uint8Array {
+  if (length > MAX_ARRAY_BYTES) {
+    throw new RangeError(`${length} bytes do not fit one array; only a BloomFilter can be saved by stream instead`);
+  }
+  const saved = new Uint8Array(length);
+  saved.set(header.bytes);
+  return saved;
 }
 
 /** Writes `payload`, which begins page `firstPage`, to the start of `saved`, with checksums. */
@@ -65,10 +71,7 @@ export function readPages(
 
 /** Saves a payload that is in `parts`. Each but the last is a whole number of pages. */
 export function save(xxh64: Hasher, header: Header, parts: readonly Uint8Array[]): Uint8Array {
-  const length = HEADER_BYTES + savedLength(header.payloadBytes);
-  if (length > MAX_ARRAY_BYTES) throw new RangeError(`${length} bytes do not fit one array: save by stream`);
-  const saved = new Uint8Array(length);
-  saved.set(header.bytes);
+  const saved = allocateSaved(header, HEADER_BYTES + savedLength(header.payloadBytes));
   let page = 0;
   for (const part of parts) {
     writePages(xxh64, header, page, part, saved.subarray(pageOffset(page)));

@@ -13,16 +13,19 @@ export type Batch = Iterable<Key> | Int32Array | Uint32Array | Float64Array | Bi
 /** Called for each run while its `count` digests are in the scratch space. `first` is its first key's index. */
 export type RunVisitor = (count: number, first: number) => void;
 
+/** Gives the key that a value stands for, which the next call may overwrite. */
+type ToKey = (value: unknown) => Key;
+
 /** One call of the runtime's encoder costs about as much as encoding this many keys by hand. */
 const JOIN_MIN_KEYS = 16;
 const JOIN_MAX_LENGTH = TEXT_BYTES / MAX_BYTES_PER_UNIT - 1;
 
 /** Each of the `stage` functions writes keys [from, to), or as many as it can, and returns how many. */
-function stageEach(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number): number {
+function stageEach(scratch: Workspace, keys: ArrayLike<unknown>, from: number, to: number, toKey?: ToKey): number {
   const { starts, ends } = scratch;
   let count = 0;
   for (let at = 0; from + count < to; count++) {
-    const end = writeKey(scratch, keys[from + count], at);
+    const end = writeKey(scratch, toKey ? toKey(keys[from + count]) : keys[from + count], at);
     if (end === NO_ROOM) break;
     starts[count] = at;
     ends[count] = end;
@@ -118,17 +121,18 @@ function hashNextRun(
   keys: ArrayLike<unknown>,
   from: number,
   seedLow: number,
-  seedHigh: number
+  seedHigh: number,
+  toKey?: ToKey
 ): number {
   const { scratch } = hasher;
   const to = Math.min(keys.length, from + RUN);
-  if (stageIntegers(scratch, keys, from, to - from)) {
+  if (!toKey && stageIntegers(scratch, keys, from, to - from)) {
     hashIntegers(hasher, to - from, seedLow, seedHigh);
     return to - from;
   }
-  const count = stageAny(scratch, keys, from, to);
+  const count = toKey ? stageEach(scratch, keys, from, to, toKey) : stageAny(scratch, keys, from, to);
   if (count > 0) hasher.kernel.hashRun(count, seedLow, seedHigh);
-  else scratch.hashes[0] = hasher.hash(keys[from], seedLow, seedHigh);
+  else scratch.hashes[0] = hasher.hash(toKey ? toKey(keys[from]) : keys[from], seedLow, seedHigh);
   return count || 1;
 }
 
@@ -157,11 +161,18 @@ export function knownLength(batch: Batch): number {
 }
 
 /** Hashes every key of a batch, and returns how many there were. */
-export function hashBatch(hasher: Hasher, batch: Batch, seedLow: number, seedHigh: number, visit: RunVisitor): number {
+export function hashBatch(
+  hasher: Hasher,
+  batch: Batch,
+  seedLow: number,
+  seedHigh: number,
+  visit: RunVisitor,
+  toKey?: ToKey
+): number {
   let total = 0;
   const hashList = (keys: ArrayLike<unknown>): void => {
     for (let from = 0, count; from < keys.length; from += count, total += count) {
-      count = hashNextRun(hasher, keys, from, seedLow, seedHigh);
+      count = hashNextRun(hasher, keys, from, seedLow, seedHigh, toKey);
       visit(count, total);
     }
   };
@@ -170,12 +181,12 @@ export function hashBatch(hasher: Hasher, batch: Batch, seedLow: number, seedHig
     return total;
   }
   // An iterator may call into the library itself, so nothing is staged while it runs.
-  let pending: Key[] = [];
-  for (const key of batch) {
-    if (pending.push(keep(key)) < RUN) continue;
+  const pending: Key[] = [];
+  try {
+    for (const key of batch) if (pending.push(keep(key)) === RUN) hashList(pending.splice(0));
+  } finally {
+    // Also if the iterator throws: its owner will take the keys that it has yielded for done.
     hashList(pending);
-    pending = [];
   }
-  hashList(pending);
   return total;
 }

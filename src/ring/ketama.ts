@@ -1,4 +1,4 @@
-import { checkInteger, checkOptions, describe, rangeError, typeError } from '../check';
+import { checkChoice, checkInteger, checkOptions, describe } from '../check';
 import { BackendOptions, scratchFor } from '../kernel/backend';
 import { Key, writeKey } from '../kernel/keys';
 import { md5Hasher } from './md5';
@@ -20,11 +20,6 @@ export interface KetamaOptions extends BackendOptions {
 export type KetamaWeight = number | { weight?: number; vnodes?: number };
 
 const OPTION_NAMES = ['flavor', 'defaultPort', 'digestsPerServer', 'pointsPerDigest', 'backend'];
-
-function checkFlavor(flavor: unknown): 'hashring' | 'libketama' {
-  if (flavor === 'hashring' || flavor === 'libketama') return flavor;
-  throw (typeof flavor === 'string' ? rangeError : typeError)('flavor', '"hashring" or "libketama"', flavor);
-}
 
 /** Ketama clients hash an integer as its decimal text. */
 function ketamaKey(key: Key): Key {
@@ -48,7 +43,7 @@ export class KetamaPlacement implements Placement {
     // MD5 needs no backend, but a wrong one is refused as it is everywhere else.
     if (backend !== undefined) scratchFor(backend);
     this.options = {
-      flavor: checkFlavor(flavor),
+      flavor: checkChoice('flavor', ['hashring', 'libketama'], flavor),
       defaultPort: checkInteger('defaultPort', defaultPort, 0, 65535),
       digestsPerServer: checkInteger('digestsPerServer', digestsPerServer, 1, MAX_POINTS),
       pointsPerDigest: checkInteger('pointsPerDigest', pointsPerDigest, 1, 4),

@@ -140,6 +140,16 @@ describe.each(BACKENDS)('%s', (backend) => {
     expect(filter.estimateSize()).toBeLessThan(Infinity);
   });
 
+  test('has every key that a generator yielded before it threw', () => {
+    function* failing() {
+      yield* urls(1000);
+      throw new Error('the source failed');
+    }
+    const filter = filterOf([]);
+    expect(() => filter.addMany(failing())).toThrow('the source failed');
+    expect(sum(filter.hasMany(urls(1000)))).toBe(1000);
+  });
+
   test('keeps its keys when a batch has a bad one', () => {
     const filter = filterOf(urls(100));
     expect(() => filter.addMany([...urls(600, 100), undefined])).toThrow(/got undefined/);
