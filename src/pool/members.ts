@@ -68,6 +68,8 @@ export class Members<T> {
   }
 
   private isIndexed(item: unknown): boolean {
+    // V8 hashes a bigint by its low 64 bits alone.
+    if (typeof item === 'bigint') return BigInt.asIntN(64, item) !== item;
     if (typeof item !== 'string') return typeof item === 'number' && !Number.isNaN(item);
     const { length } = item;
     return length <= SHORT_STRING ? this.large : length > LONGEST_MAP_STRING && length <= MAX_KEY_BYTES / 2;
@@ -76,8 +78,9 @@ export class Members<T> {
   /** Leaves the index at the item's entry, or where that would go. */
   private find(item: T): number {
     const { hasher } = this;
-    if (typeof item === 'string') {
-      const reference = this.findHashed(item, hasher.hashString(item));
+    if (typeof item !== 'number') {
+      const text = typeof item === 'string' ? item : (item as unknown as bigint).toString(16);
+      const reference = this.findHashed(item, hasher.hashString(text));
       return reference === NONE && this.index.crowded ? this.findHashed(item, hasher.rehash()) : reference;
     }
     if (!isInt32(item)) return this.findHashed(item, hasher.hashDouble(item as unknown as number));

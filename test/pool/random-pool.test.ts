@@ -157,3 +157,11 @@ describe('RandomPool', () => {
     expect(bundle('RandomPool')).not.toMatch(unwanted);
   });
 });
+
+it('keeps bigints that differ only above bit 64 apart from each other and from their digits', () => {
+  const members = Array.from({ length: 2000 }, (_, i) => BigInt(i - 1000) << 64n);
+  const pool = new RandomPool([...members, ...members, (1n << 64n).toString(16)]);
+  expect(pool.size).toBe(2001);
+  expect(members.every((member) => pool.delete(member))).toBe(true);
+  expect([...pool]).toEqual(['10000000000000000']);
+});
