@@ -6,7 +6,7 @@ export class SetBits implements IterableIterator<number> {
   private word = 0;
 
   /** `array` is asked for its words at each step, since resizing replaces them. */
-  constructor(private readonly array: { readonly words: Int32Array }) {}
+  constructor(private readonly array: { readonly words: Int32Array; readonly length: number }) {}
 
   next(): IteratorResult<number> {
     let { word, at } = this;
@@ -16,9 +16,10 @@ export class SetBits implements IterableIterator<number> {
       this.at = at;
     }
     this.word = word & (word - 1);
+    const index = at * 32 + lowestBit(word);
+    const done = word === 0 || index >= this.array.length;
     // One object literal, so that the compiler can leave it out altogether.
-    const done = word === 0;
-    return { value: done ? undefined : at * 32 + lowestBit(word), done } as IteratorResult<number>;
+    return { value: done ? undefined : index, done } as IteratorResult<number>;
   }
 
   [Symbol.iterator](): this {

@@ -110,6 +110,11 @@ describe.each(BACKENDS)('%s', (backend) => {
     fc.assert(fc.property(fc.array(step, { maxLength: 25, size: 'max' }), check), { numRuns: 60 });
   });
 
+  test('stops iterating at the end of an array that shrinks', () => {
+    const bits = BitArray.from([1, 20, 40], 64, { backend });
+    expect(Array.from(bits, (index) => bits.resize(5) && index)).toEqual([1]);
+  });
+
   test('holds 2^33 bits without aliasing', () => {
     const indexes = [5, 2 ** 31, 2 ** 32 - 1, 2 ** 32, 2 ** 33 - 1];
     const bits = new BitArray(2 ** 33, { backend }).setMany(indexes);
