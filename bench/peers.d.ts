@@ -2,7 +2,8 @@
 
 declare module 'bloomfilter' {
   export class BloomFilter {
-    constructor(bits: number, hashes: number);
+    constructor(bits: number | Int32Array, hashes: number);
+    static fromJSON(json: string): BloomFilter;
     buckets: Int32Array;
     add(key: string | number): void;
     test(key: string | number): boolean;
