@@ -3,6 +3,9 @@ import { HASHES, TEXT } from '../../src/kernel/memory-map';
 import { endOf, joinHalves, startOf } from '../hashes/staged';
 import { xxh64, xxh64OfWord } from '../hashes/xxh64';
 
+// Exported only so that the optimiser cannot turn them into constants.
+export { PRIME1, PRIME2, PRIME3, PRIME4, PRIME5 } from '../hashes/xxh64';
+
 function hashText(length: u32, before: u64, last: bool, seed: u64): u32 {
   const hash = xxh64(TEXT, TEXT + length, seed, before, last);
   store<u64>(HASHES, hash);

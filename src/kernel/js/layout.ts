@@ -8,7 +8,8 @@ function mix(value: number): number {
 }
 
 export function pageOf(high: number, lines: number): number {
-  // In two halves, since the whole product can pass 2^53.
+  // In two halves, since the whole product can pass 2^53. Integers are quicker while they suffice.
+  if (lines < 2 ** 16) return (Math.imul(high >>> 16, lines) + (Math.imul(high & 0xffff, lines) >>> 16)) >>> 22;
   return (((high >>> 16) * lines + Math.floor(((high & 0xffff) * lines) / 2 ** 16)) / 2 ** 22) | 0;
 }
 

@@ -4,8 +4,7 @@ import { ProbeTwin } from './probe-kernel';
 
 export class PagedTwin extends ProbeTwin {
   protected visitKey(state: number, high: number, write: boolean): number {
-    const { words, probesPerLine } = this;
-    const lines = this.bits / 512;
+    const { words, lines, probesPerLine } = this;
     const page = pageOf(high, lines);
     const localPage = page - this.firstPage;
     if (localPage < 0 || localPage >= this.pages) return 1;

@@ -4,6 +4,7 @@ import type { Workspace } from '../workspace';
 /** What the twins of the probe modules share. They read hashes from either backend's scratch space. */
 export abstract class ProbeTwin implements ProbeKernel {
   protected bits = 0;
+  protected lines = 0;
   protected linesPerKey = 0;
   protected probesPerLine = 0;
   protected firstPage = 0;
@@ -13,6 +14,7 @@ export abstract class ProbeTwin implements ProbeKernel {
 
   configure(bits: number, linesPerKey: number, probesPerLine: number, firstPage: number, pages: number): void {
     this.bits = bits;
+    this.lines = Math.floor(bits / 512);
     this.linesPerKey = linesPerKey;
     this.probesPerLine = probesPerLine;
     this.firstPage = firstPage;
