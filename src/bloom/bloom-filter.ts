@@ -23,6 +23,7 @@ import {
   shapeOf,
 } from './shape';
 
+/** What every filter takes besides its size. */
 export interface FilterOptions extends BackendOptions {
   /** An integer from 0 to 2^32 − 1. The default is 0, so that processes agree. */
   seed?: number;
@@ -30,10 +31,13 @@ export interface FilterOptions extends BackendOptions {
 
 /** The textbook filter: `hashes` probes anywhere in `bits` bits. */
 export interface TextbookSize {
+  /** The size, m, up to 2^41. */
   bits: number;
+  /** How many bits a key sets, k, up to 1,024. */
   hashes: number;
 }
 
+/** A size, as a target or in textbook terms, with a seed and a backend. */
 export type BloomOptions = (BloomTarget | TextbookSize) & FilterOptions;
 
 function geometryOf(options: BloomOptions): Geometry {

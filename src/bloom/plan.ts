@@ -13,6 +13,7 @@ const HASHES_PER_LINE = 7.2;
 /** From here on a filter is whole pages, which costs at most 0.1%. */
 const WHOLE_PAGES_FROM_LINES = 65536;
 
+/** The job that a filter is sized for. */
 export interface BloomTarget {
   /** How many distinct keys the filter is to hold. */
   capacity: number;
@@ -20,7 +21,9 @@ export interface BloomTarget {
   errorRate?: number;
 }
 
+/** What `planBloom` returns. */
 export interface BloomPlan {
+  /** The number of bits. */
   bits: number;
   /** The memory that the bits take. Saved, they take 0.1% and 64 bytes more. */
   bytes: number;

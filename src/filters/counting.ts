@@ -28,6 +28,7 @@ import type { LineOptions } from '../kernel/lines';
 import { countingBinary } from '../kernel/wasm/binaries';
 import { CellFilter } from './cell-filter';
 
+/** The options of a `CountingBloomFilter`. */
 export type CountingOptions = BloomTarget & FilterOptions;
 
 const KIND = 'CountingBloomFilter';

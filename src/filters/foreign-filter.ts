@@ -15,6 +15,7 @@ import { Encoding, hashEncoded } from './encodings';
 export interface ForeignJSON extends SavedJSON {
   /** The funnel or the column type, or `any`. */
   keys: string;
+  /** Covers `keys` and the bytes. */
   checksum: number;
 }
 

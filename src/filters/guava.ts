@@ -13,6 +13,7 @@ import { ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from './foreign-
 /** Guava's `stringFunnel(UTF_8)` or `byteArrayFunnel`, `unencodedCharsFunnel`, `integerFunnel` and `longFunnel`. */
 export type Funnel = 'utf8' | 'utf16le' | 'int32' | 'int64';
 
+/** What a `GuavaBloomFilter` takes besides its size or bytes. */
 export interface GuavaOptions extends BackendOptions {
   /** How keys become bytes, which Guava does not save. The default is `'utf8'`. */
   funnel?: Funnel;

@@ -14,6 +14,7 @@ import { BLOCK_BYTES, readParquetHeader, writeParquetHeader } from './parquet-he
 /** A column's physical type. With `'any'`, strings and bytes are `BYTE_ARRAY` and integers are `INT64`. */
 export type ParquetType = 'any' | 'BYTE_ARRAY' | 'FIXED_LEN_BYTE_ARRAY' | 'INT32' | 'INT64' | 'FLOAT' | 'DOUBLE';
 
+/** What a `ParquetBloomFilter` takes besides its size or bytes. */
 export interface ParquetOptions extends BackendOptions {
   /** The physical type of the column, which the filter does not save. The default is `'any'`. */
   type?: ParquetType;

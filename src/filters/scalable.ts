@@ -10,6 +10,7 @@ import type { Key } from '../kernel/keys';
 import { capacityOf, grow, Growth, KIND, loadStages, MIN_ERROR_RATE, saveStages } from './growth';
 import { probeStages, Stage } from './stage';
 
+/** The options of a `ScalableBloomFilter`. */
 export interface ScalableOptions extends FilterOptions {
   /** The most that it may wrongly say "present", at any size. The default is 0.01. */
   errorRate?: number;

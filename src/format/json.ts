@@ -4,7 +4,9 @@ import { FormatError } from './format-error';
 
 /** A structure's `toBytes()` in base64, with the name of its class for whoever reads the JSON. */
 export interface SavedJSON {
+  /** The class, such as `'BloomFilter'`. */
   type: string;
+  /** The saved bytes in base64. */
   data: string;
 }
 

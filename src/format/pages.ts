@@ -6,7 +6,7 @@ import { checkLength, FormatError } from './format-error';
 import { Header, HEADER_BYTES, viewOf } from './header';
 
 const CHECKSUM_BYTES = 4;
-export const SAVED_PAGE_BYTES = PAGE_BYTES + CHECKSUM_BYTES;
+const SAVED_PAGE_BYTES = PAGE_BYTES + CHECKSUM_BYTES;
 
 /** The longest `Uint8Array` that Node 16 makes. */
 const MAX_ARRAY_BYTES = 2 ** 32;

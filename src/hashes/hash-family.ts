@@ -10,6 +10,7 @@ const MAX_COUNT = 2 ** 20;
 /** Values are scaled from 53 bits, and a wider range would show the rounding. */
 const MAX_RANGE = 2 ** 48;
 
+/** The options of a `HashFamily`. */
 export interface HashFamilyOptions extends BackendOptions {
   /** How many hash functions, up to 2^20. */
   count: number;
@@ -21,8 +22,11 @@ export interface HashFamilyOptions extends BackendOptions {
 
 /** Any number of independent hash functions, for the price of one pass over the key. */
 export class HashFamily {
+  /** How many hash functions. */
   readonly count: number;
+  /** Every value is below this. */
   readonly range: number;
+  /** The seed of the hash. */
   readonly seed: number;
   /** @internal */
   private readonly hasher: Hasher;

@@ -5,11 +5,13 @@ import { DATA } from './memory-map';
 import { createMemory, start } from './wasm/runtime';
 import { Workspace } from './workspace';
 
+/** What every structure that hashes or counts bits takes. */
 export interface BackendOptions {
   /** Left out, it is WASM where that runs and JS elsewhere. An explicit `'wasm'` that cannot be had throws. */
   backend?: Backend;
 }
 
+/** What `backendInfo` returns. */
 export interface BackendInfo {
   /** The backend that structures use unless told otherwise. */
   backend: Backend;

@@ -1,6 +1,7 @@
 // What the hot path offers. Each interface has two implementations that give the same bits: a module
 // in assembly/modules and its twin in ./js. Capitalised names are areas of ./memory-map.
 
+/** What runs the hot path. Both give the same bits. */
 export type Backend = 'wasm' | 'js';
 
 /** One hash algorithm. The 32-bit algorithms ignore `seedHigh`. */
@@ -20,9 +21,9 @@ export interface HashKernel {
 
 export interface LineKernel {
   /**
-   * Passes up to RUN lines in [from, to) of TEXT, which ends with a line feed, and returns how many are
-   * keys: all in the mode EXACT, else those that are not empty. Fills STARTS, ENDS and LINE_NUMBERS. Leaves two uint32 at STATE: the offset to go on
-   * from, and how many lines it passed, empty ones included.
+   * Passes up to RUN lines in [from, to) of TEXT, which ends with a line feed, and returns how many are keys: all in
+   * the mode EXACT, else those that are not empty. Fills STARTS, ENDS and LINE_NUMBERS. Leaves two uint32 at STATE:
+   * the offset to go on from, and how many lines it passed, empty ones included.
    */
   split(from: number, to: number, mode: number): number;
 }

@@ -8,6 +8,7 @@ import { linesBinary } from './wasm/binaries';
 import { instantiate } from './wasm/runtime';
 import type { Workspace } from './workspace';
 
+/** How a line of text becomes a key. */
 export interface LineOptions {
   /** Whether the spaces and tabs around a line are dropped from its key. The default is true. */
   trim?: boolean;

@@ -16,6 +16,7 @@ import { readText } from './text';
 /** Files are for long lists, where one wrong answer in a hundred would be a great many. */
 export const DEFAULT_FILE_ERROR_RATE = 1e-4;
 
+/** The options of `buildFilter`. */
 export interface BuildOptions extends JobOptions, MemoryOptions, LineOptions, TempOptions {
   /** How many distinct keys the filter is to hold. The default is the number of keys in the input. */
   capacity?: number;
@@ -27,9 +28,11 @@ export interface BuildOptions extends JobOptions, MemoryOptions, LineOptions, Te
   threads?: number;
 }
 
+/** The filter that `buildFilter` wrote. */
 export interface BuildResult extends FilterStats {
   /** How many keys were read, repeats included. */
   keys: number;
+  /** How many keys it was sized for. */
   capacity: number;
 }
 

@@ -17,11 +17,13 @@ const MAX_BATCH_BYTES = 2 * GIB - MAX_CHUNK_BYTES;
 /** When the input pauses this long, the lines so far are answered, as somebody may be waiting for them. */
 const PAUSE_MILLISECONDS = 250;
 
+/** The options of `checkLines`. */
 export interface CheckOptions extends JobOptions, MemoryOptions, LineOptions, OutputOptions {
   /** Selects the lines that are absent. */
   invert?: boolean;
 }
 
+/** What `checkLines` counted. */
 export interface CheckResult {
   /** How many lines were looked up. Empty ones are not. */
   keys: number;

@@ -24,11 +24,13 @@ const FIRST_LINES = 4096;
 /** A table that stays in the cache, and still soaks up the lines that make most of a skewed input. */
 const SMALL_TABLE_BYTES = 512 * KIB;
 
+/** The options of `findDuplicates`. */
 export interface DuplicatesOptions extends JobOptions, MemoryOptions, OutputOptions, TempOptions {
   /** Writes `count<TAB>line` in place of each line. */
   count?: boolean;
 }
 
+/** What `findDuplicates` counted. */
 export interface DuplicatesResult {
   /** How many lines were read. Empty ones do not count. */
   lines: number;

@@ -4,18 +4,23 @@ import { savedLength } from '../format/pages';
 
 /** What a filter file's header tells. */
 export interface FilterInfo {
+  /** Paged if it was sized by capacity, and textbook if by bits and hashes. */
   layout: 'paged' | 'textbook';
+  /** The number of bits. */
   bits: number;
   /** How many bits a key sets. */
   hashes: number;
+  /** The seed of the hash. */
   seed: number;
   /** The memory that the bits take. */
   bytes: number;
+  /** The length of the file. */
   fileBytes: number;
 }
 
 /** What is known once every page has been seen. */
 export interface FilterStats extends FilterInfo {
+  /** How many bits are set. */
   setBits: number;
   /** About how many distinct keys it holds. */
   estimatedSize: number;

@@ -14,6 +14,7 @@ const WORKER_BYTES = 16 * MIB;
 /** The longest that a job keeps the event loop, and so signals and timers, waiting. */
 const TURN_MILLISECONDS = 20;
 
+/** What `onProgress` is told. */
 export interface Progress {
   /** What the job is doing now. Each stage counts from 0. */
   stage: 'reading' | 'adding' | 'writing' | 'comparing' | 'verifying' | 'merging';
@@ -23,6 +24,7 @@ export interface Progress {
   total: number | undefined;
 }
 
+/** What every long job takes. */
 export interface JobOptions {
   /** Stops the job, which then removes its temporary files and rejects with an `AbortError`. */
   signal?: AbortSignal;
@@ -30,6 +32,7 @@ export interface JobOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+/** For jobs whose data may be larger than memory. */
 export interface MemoryOptions {
   /** The bytes of memory to keep within, Node's own included. Node alone takes about 50 MB. */
   memory?: number;

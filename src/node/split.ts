@@ -17,6 +17,7 @@ export const MAX_SHARDS = 100_000;
 
 const SHARD_NAME = /^shard-\d{5}\.txt$/;
 
+/** The options of `splitLines`. */
 export interface SplitOptions extends JobOptions, MemoryOptions {
   /** How many files to write, up to 100,000. */
   shards: number;
@@ -24,6 +25,7 @@ export interface SplitOptions extends JobOptions, MemoryOptions {
   seed?: number;
 }
 
+/** What `splitLines` wrote. */
 export interface SplitResult {
   /** How many lines were written. Empty ones are not. */
   lines: number;

@@ -10,8 +10,11 @@ export type RedisFilterErrorCode = 'NOT_FOUND' | 'EXISTS' | 'INCOMPLETE' | 'DATA
 /** What Redis holds does not allow an answer. Errors of the client and the server are passed on as they are. */
 export class RedisFilterError extends Error {
   override readonly name = 'RedisFilterError';
+  /** What is wrong, for a program to act on. */
+  readonly code: RedisFilterErrorCode;
 
-  constructor(readonly code: RedisFilterErrorCode, filterName: string, problem: string) {
+  constructor(code: RedisFilterErrorCode, filterName: string, problem: string) {
     super(`filter ${JSON.stringify(filterName)} ${problem}`);
+    this.code = code;
   }
 }

@@ -18,6 +18,7 @@ import { hashRounds, probeRound } from './rounds';
 import type { Strings } from './strings';
 import { downloadFile, downloadFilter, fillFrom, fillWithZeros, openSource } from './transfer';
 
+/** The options of `RedisBloomFilter.create`. */
 export type RedisBloomOptions = BloomTarget & FilterOptions;
 
 function describeTarget({ capacity, errorRate }: Partial<BloomTarget>, seed: number): string {

@@ -4,7 +4,9 @@ import { RING_SIZE } from './point-table';
 
 /** Positions that change owner, from `start` to `end` inclusive. An arc never wraps past 2^32 − 1. */
 export interface Arc {
+  /** The first position. */
   start: number;
+  /** The last position. */
   end: number;
   /** The owner before, or `undefined` if that ring is empty. */
   from: string | undefined;

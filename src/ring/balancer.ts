@@ -6,6 +6,7 @@ import { checkName } from './nodes';
 /** Keeps rounding from lifting a whole number over itself: 1.1 × 100 is 110.00000000000001. */
 const JUST_UNDER_ONE = 1 - 2 ** -48;
 
+/** The options of `HashRing#balancer`. */
 export interface BalancerOptions {
   /** How many times its fair part of the load a node may take, at least 1. The default is 1.25. */
   loadFactor?: number;

@@ -5,6 +5,7 @@ import { md5Hasher } from './md5';
 import { checkName, checkWeight, RingNode } from './nodes';
 import { MAX_POINTS, Placement, RankedNode } from './placement';
 
+/** The options of `HashRing.ketama`. */
 export interface KetamaOptions extends BackendOptions {
   /** Whose rounding to follow: that of the npm package `hashring`, which is the default, or of the C library. */
   flavor?: 'hashring' | 'libketama';

@@ -15,11 +15,17 @@ const VERSION = 1;
 
 /** What `HashRing#toJSON` returns. */
 export interface SavedRing {
+  /** Always `'HashRing'`. */
   type: string;
+  /** The version of this format. */
   version: number;
+  /** Whose rule places the points: bitloom's own, or ketama's. */
   placement: string;
+  /** The settings of that rule. */
   options: Record<string, string | number>;
+  /** Each node, with its weight. */
   nodes: RingNode[];
+  /** Covers the placement, its options and the nodes. */
   checksum: number;
 }
 

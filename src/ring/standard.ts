@@ -11,6 +11,7 @@ import { MAX_POINTS, Placement } from './placement';
 /** "RING". It goes into every seed, so that a node's keys look random to any other use of the same hash. */
 const RING_TAG = 0x52494e47;
 
+/** The options of a `HashRing`. */
 export interface RingOptions extends BackendOptions {
   /** The points of a node for each unit of its weight. The default is 1,000. */
   virtualNodes?: number;
