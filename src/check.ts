@@ -42,7 +42,9 @@ export function checkChoice<Choice extends string>(name: string, choices: readon
 
 /** Refuses unknown names, since a misspelt option would silently leave its default in force. */
 export function checkOptions<T extends object>(options: T, names: readonly string[]): T {
-  if (typeof options !== 'object' || options === null) throw typeError('options', 'an object', options);
+  if (typeof options !== 'object' || options === null) {
+    throw typeError('options', `an object { ${names.join(', ')} }`, options);
+  }
   for (const name in options) {
     if (!names.includes(name)) throw typeError('an option', `one of ${names.join(', ')}`, name);
   }

@@ -59,6 +59,13 @@ describe.each(BACKENDS)('%s', (backend) => {
     expect(filter.hasMany(others.slice(0, 9))).toEqual(answers.slice(0, 9));
   });
 
+  test('takes a full run of non-ASCII keys of which one has a line feed', () => {
+    const keys = range(512, (i) => (i === 7 ? 'é\né' : `é${i}`));
+    const single = filterOf([]);
+    for (const key of keys) single.add(key);
+    expect(filterOf(keys).equals(single)).toBe(true);
+  });
+
   test('tells whether a key was new, also within one batch', () => {
     const filter = new BloomFilter({ capacity: 1e6, backend });
     expect([filter.has('a'), filter.add('a'), filter.add('a'), filter.has('a')]).toEqual([false, true, false, true]);
@@ -159,8 +166,8 @@ describe.each(BACKENDS)('%s', (backend) => {
 });
 
 test.each([
-  [undefined, TypeError, 'options must be an object, got undefined'],
-  [1000, TypeError, 'options must be an object, got 1000'],
+  [undefined, TypeError, 'options must be an object { capacity, errorRate, seed, backend }, got undefined'],
+  [1000, TypeError, 'options must be an object { capacity, errorRate, seed, backend }, got 1000'],
   [{}, TypeError, /capacity .* got undefined/],
   [{ capacity: '10' }, TypeError, /capacity .* got "10"/],
   [{ capacity: 0 }, RangeError, /capacity .* got 0/],
