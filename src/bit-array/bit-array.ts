@@ -2,6 +2,7 @@ import { checkBytes, checkInteger, isIterable, numberError, typeError } from '..
 import { impossibleHeader, readHeader, writeHeader } from '../format/header';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../format/json';
 import { checkPadding, checkSavedLength, load, save } from '../format/pages';
+import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf, scratchFor } from '../kernel/backend';
 import { Block } from '../kernel/block';
 import { xxh64Hasher } from '../kernel/hashers';
@@ -258,6 +259,11 @@ export class BitArray implements Iterable<number> {
   /** The same as `toBytes`, in a form for `JSON.stringify`. */
   toJSON(): SavedJSON {
     return toSavedJSON('BitArray', this);
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['length', 'backend']);
   }
 
   /** Checks an index and returns its word. Small, so that it is always inlined. */

@@ -1,3 +1,4 @@
+import { INSPECT, summarize } from '../inspect';
 import { Batch, hashBatch, knownLength, RunVisitor } from '../kernel/batch';
 import type { Hasher } from '../kernel/hasher';
 import type { Backend } from '../kernel/interfaces';
@@ -35,6 +36,9 @@ export abstract class Filter {
   get backend(): Backend {
     return this.hasher.scratch.backend;
   }
+
+  /** The memory that the filter takes. */
+  abstract get byteLength(): number;
 
   /** Adds a key. Returns true if it was new, and false if `has` would already have said true. */
   abstract add(key: Key): boolean;
@@ -91,6 +95,11 @@ export abstract class Filter {
       for (let i = 0; i < count; i++) array[first + lineNumbers[i]] = answers[i];
     });
     return results.finish(total);
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['byteLength', 'seed', 'backend']);
   }
 
   /** @internal */

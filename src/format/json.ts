@@ -1,5 +1,5 @@
 import { fromBase64, toBase64 } from '../base64';
-import { describe } from '../check';
+import { describe, isBytes } from '../check';
 import { FormatError } from './format-error';
 
 /** A structure's `toBytes()` in base64, with the name of its class for whoever reads the JSON. */
@@ -23,8 +23,10 @@ export function toSavedJSON(type: string, structure: { byteLength: number; toByt
 
 /** Takes what `toJSON()` returned, or its text. */
 export function parseSavedJSON(json: unknown): unknown {
+  if (isBytes(json)) throw new FormatError("not JSON but bytes: read a JSON file as 'utf8'");
   try {
-    return typeof json === 'string' ? JSON.parse(json) : json;
+    // Trimming drops a byte order mark.
+    return typeof json === 'string' ? JSON.parse(json.trim()) : json;
   } catch (error) {
     throw new FormatError(`not JSON: ${(error as Error).message}`);
   }

@@ -30,4 +30,9 @@ export class Workspace {
     this.textWords = new Int32Array(buffer, TEXT, TEXT_BYTES / 4);
     this.textView = new DataView(buffer, TEXT, DATA - TEXT);
   }
+
+  /** The last keys of other structures lie here, and must not reach the JSON of whatever holds a workspace. */
+  toJSON(): Backend {
+    return this.backend;
+  }
 }

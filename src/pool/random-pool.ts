@@ -1,4 +1,5 @@
 import { checkInteger, checkOptions, isIterable, typeError } from '../check';
+import { INSPECT, summarize } from '../inspect';
 import type { BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
 import { Draws, drawsFor } from './draws';
@@ -98,5 +99,15 @@ export class RandomPool<T = unknown> implements Iterable<T> {
     const { removals } = this;
     // A copy, since a deletion would move the last member behind the loop.
     for (const item of this.members.items.slice()) if (this.removals === removals || this.has(item)) yield item;
+  }
+
+  /** The members, which the constructor takes back. */
+  toJSON(): T[] {
+    return this.members.items.slice();
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['size', 'backend']);
   }
 }

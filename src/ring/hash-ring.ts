@@ -1,4 +1,5 @@
 import { checkInteger, typeError } from '../check';
+import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
 import { Batch, listKeys } from '../kernel/batch';
 import type { Backend } from '../kernel/interfaces';
@@ -144,5 +145,10 @@ export class HashRing {
   /** The nodes, weights and options, in a form for `JSON.stringify`. */
   toJSON(): SavedRing {
     return saveCircle(this.circle);
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['size', 'backend']);
   }
 }

@@ -1,4 +1,5 @@
 import { isIterable, typeError } from '../check';
+import { INSPECT, summarize } from '../inspect';
 import { backendOf, BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
 import type { Key } from '../kernel/keys';
@@ -92,6 +93,19 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
   forEach(callback: (value: V, key: Key, table: this) => void, thisArg?: unknown): void {
     if (typeof callback !== 'function') throw typeError('callback', 'a function', callback);
     for (const entry of this.entries()) callback.call(thisArg, entry[1], entry[0], this);
+  }
+
+  /** The `[key, value]` pairs, which the constructor takes back. Throws at a key that JSON cannot carry. */
+  toJSON(): [Key, V][] {
+    return Array.from(this, (entry) => {
+      if (typeof entry[0] === 'string' || typeof entry[0] === 'number') return entry;
+      throw typeError('a key in JSON', 'a string or a number', entry[0]);
+    });
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['size', 'backend']);
   }
 
   /** The entries, with every `set` so far applied. */
