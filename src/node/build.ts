@@ -6,10 +6,10 @@ import { checkTrim, LineOptions } from '../kernel/lines';
 import { batchBytes, defaultThreads, MAX_THREADS, planParts } from './build-plan';
 import { BuildTeam } from './build-team';
 import { checkPath } from './files';
-import { FilterStats, statsOf } from './filter-info';
+import { FilterStats, infoOf, statsOf } from './filter-info';
 import { checkNotInput, Input, sourcesOf, totalBytes } from './input';
 import { checkMemory, GIB, halfOfMemory, Job, JobOptions, MemoryOptions, workingMemory } from './job';
-import { fileDestination, replaceFile } from './output';
+import { Destination, fileDestination, replaceFile } from './output';
 import type { TempOptions } from './spill';
 import { readText } from './text';
 
@@ -47,9 +47,15 @@ function checkNotOverfilled(shape: Shape, setBits: number, keys: number, capacit
   );
 }
 
+/** An empty input is usually a download that failed, and must not wipe out the last good list. */
+function checkNothingToLose({ name, stats }: Destination, empty: Shape): void {
+  if (!stats || stats.size <= infoOf(empty).fileBytes) return;
+  throw new RangeError(`${name}: not replaced, as the input has no keys; to empty it, state a capacity`);
+}
+
 /**
- * Writes the filter of the inputs' lines to a file, which is byte for byte what `addLines` and `toBytes`
- * give. `memory` is 4 GiB or half the machine's, whichever is less, and `tempDir` the output's folder, unless given.
+ * Writes the filter of the inputs' lines to a file, which is byte for byte what `toBytes` gives for those
+ * keys. `memory` is 4 GiB or half the machine's, whichever is less, and `tempDir` the output's folder, unless given.
  */
 export async function buildFilter(
   inputs: Input | readonly Input[],
@@ -74,11 +80,12 @@ export async function buildFilter(
 
   const team = new BuildTeam(setup, batchBytes(working, threads), checkPath('tempDir', tempDir), job);
   try {
-    const text = readText(sources, job);
+    const text = readText(sources, job, setup.trim);
     const capacity = options.capacity ?? Math.max(1, await team.spoolText(text));
     const shape = shapeOf(planGeometry(capacity, errorRate), seed);
     const parts = planParts(shape, working, threads);
     const keys = await team.add(parts, counting ? undefined : text);
+    if (keys === 0 && counting) checkNothingToLose(destination, shape);
     return await replaceFile(destination, job, async (file) => {
       const setBits = await team.write(parts, file);
       checkNotOverfilled(shape, setBits, keys, capacity, errorRate);

@@ -166,7 +166,7 @@ export async function checkLines(
   const reader = await openReader(source, job);
   try {
     const batch = new LineBatch(lookupIn(reader, working), { ...rules, seed: reader.shape.seed }, writer, job);
-    await answerAll(readText(sources, job), batch);
+    await answerAll(readText(sources, job, rules.trim), batch);
     return batch.result;
   } finally {
     reader.close();

@@ -6,6 +6,9 @@ import { getSystemErrorMap } from 'util';
 import { typeError } from '../check';
 import { FormatError } from '../format/format-error';
 
+/** Node refuses to write 2 GiB in one call. */
+const MAX_WRITE_BYTES = 2 ** 30;
+
 export function checkPath(name: string, path: unknown): string {
   if (typeof path === 'string' && path !== '') return path;
   throw typeError(name, 'a path', path);
@@ -58,7 +61,9 @@ export function readAt({ fd, name }: OpenFile, bytes: Uint8Array, position: numb
 
 export function writeAt({ fd, name }: OpenFile, bytes: Uint8Array, position: number): void {
   onFile(name, () => {
-    for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
+    for (let done = 0; done < bytes.length; ) {
+      done += writeSync(fd, bytes.subarray(done), 0, Math.min(bytes.length - done, MAX_WRITE_BYTES), position + done);
+    }
   });
 }
 

@@ -8,7 +8,7 @@ import { typeError } from '../check';
 import { BackendOptions, scratchFor } from '../kernel/backend';
 import { OR } from '../kernel/memory-map';
 import { combine } from '../kernel/words';
-import { fileError } from './files';
+import { fileError, writeAt } from './files';
 import { FilterInfo, FilterStats, infoOf, statsOf } from './filter-info';
 import { FilterReader } from './filter-reader';
 import { FilterWriter } from './filter-writer';
@@ -99,11 +99,19 @@ export async function mergeFilters(
   });
 }
 
-/** Writes a filter of any size to a file, which appears only when it is complete. */
-export async function saveFilter(filter: BloomFilter, output: string, options: JobOptions = {}): Promise<void> {
+/**
+ * Writes what `toBytes` gives to a file, which appears only when it is complete. A `BloomFilter` may be of
+ * any size. Saves to one path are done in the order of the calls.
+ */
+export async function saveFilter(
+  filter: { toBytes(): Uint8Array },
+  output: string,
+  options: JobOptions = {}
+): Promise<void> {
   const job = new Job(options, []);
-  if (!(filter instanceof BloomFilter)) throw typeError('filter', 'a BloomFilter', filter);
+  if (typeof filter?.toBytes !== 'function') throw typeError('filter', 'a filter or a BitArray', filter);
   await replaceFile(fileDestination(output), job, async (file) => {
+    if (!(filter instanceof BloomFilter)) return writeAt(file, filter.toBytes(), 0);
     const writer = new FilterWriter(file, filter.store.shape);
     job.begin('writing', filter.byteLength);
     for (const [page, run] of runsOf(filter.store)) {

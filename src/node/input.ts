@@ -93,7 +93,7 @@ export async function* storedPieces({ input, stats }: Source, job: Job): AsyncGe
   }
 }
 
-export function isGzip(start: Uint8Array): boolean {
+function isGzip(start: Uint8Array): boolean {
   return GZIP_MAGIC.equals(start.subarray(0, GZIP_MAGIC.length));
 }
 

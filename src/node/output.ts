@@ -1,7 +1,7 @@
 // Output that appears under its name only when it is complete.
 import { accessSync, closeSync, constants, fchmodSync, fsync, openSync, realpathSync } from 'fs';
 import { renameSync, rmSync, Stats, statSync } from 'fs';
-import { dirname } from 'path';
+import { basename, dirname, join } from 'path';
 import { promisify } from 'util';
 import { checkPath, systemError, onFile, OpenFile, temporaryPath } from './files';
 import type { Job } from './job';
@@ -50,20 +50,37 @@ export function destinationOf(name: string): Destination {
 
 /** Checks, before any work is done, that a file can be put there. */
 export function fileDestination(name: string): Destination {
-  const destination = destinationOf(name);
-  const { path, stats } = destination;
+  const { path, stats } = destinationOf(name);
   if (stats?.isDirectory() || name.endsWith('/')) throw new Error(`${name}: is a directory`);
   if (stats && !stats.isFile()) throw new Error(`${name}: the output must be a regular file`);
-  onFile(name, () => accessSync(dirname(path), constants.W_OK));
-  return destination;
+  return onFile(name, () => {
+    const folder = realpathSync(dirname(path));
+    accessSync(folder, constants.W_OK);
+    return { name, stats, path: join(folder, basename(path)) };
+  });
 }
 
-/** Has `write` fill a temporary file, which replaces the destination once it is on the disk. */
-export function replaceFile<T>(
-  { name, path, stats }: Destination,
-  job: Job,
-  write: (file: OpenFile) => Promise<T>
-): Promise<T> {
+type Write<T> = (file: OpenFile) => Promise<T>;
+
+/** For each path that is being written, what settles when all who have asked so far are done. */
+const queues = new Map<string, Promise<unknown>>();
+
+/**
+ * Has `write` fill a temporary file, which replaces the destination once it is on the disk. Calls for one
+ * path take turns, or a slow earlier one would replace what a later one wrote.
+ */
+export function replaceFile<T>(destination: Destination, job: Job, write: Write<T>): Promise<T> {
+  const { path } = destination;
+  const earlier = queues.get(path);
+  const result = job.waitFor(earlier ?? Promise.resolve()).then(() => writeAndRename(destination, job, write));
+  const settled: Promise<unknown> = Promise.allSettled([earlier, result]).then(
+    () => queues.get(path) === settled && queues.delete(path)
+  );
+  queues.set(path, settled);
+  return result;
+}
+
+function writeAndRename<T>({ name, path, stats }: Destination, job: Job, write: Write<T>): Promise<T> {
   return withTemporaryPath(dirname(path), async (temporary) => {
     const fd = onFile(name, () => openSync(temporary, 'wx'));
     let result: T;

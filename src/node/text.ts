@@ -2,7 +2,7 @@
 import { keyEnd, LF } from '../kernel/js/lines';
 import { withoutBom } from '../kernel/lines';
 import { fileError } from './files';
-import { isGzip, PIECE_BYTES, plainPieces, Source, totalBytes } from './input';
+import { PIECE_BYTES, plainPieces, Source, totalBytes } from './input';
 import { Job, MIB } from './job';
 
 export const CR = 0x0d;
@@ -13,6 +13,26 @@ export const MAX_CHUNK_BYTES = MAX_LINE_BYTES + 2;
 export const MAX_CHUNK_KEYS = PIECE_BYTES / 2 + 2;
 
 const LINE_FEED = Buffer.from([LF]);
+
+const BOM = Buffer.from('\ufeff');
+
+/** Files that are easily given by mistake, and whose lines would be nonsense: where each has its signature, and advice. */
+const NOT_TEXT: [at: number, signature: string, advice: string][] = [
+  [0, 'PK\x03\x04', 'a zip archive; pipe it through unzip -p'],
+  [0, '\xfd7zXZ\0', 'xz data; pipe it through xzcat'],
+  [4, '1AY&SY', 'bzip2 data; pipe it through bzcat'],
+  [0, '\x28\xb5\x2f\xfd', 'zstd data; pipe it through zstdcat'],
+  [0, '7z\xbc\xaf', 'a 7z archive; pipe it through 7z x -so'],
+  [0, '\x1f\x8b\x08', 'gzip inside gzip; pipe it through zcat'],
+  [256, '\0ustar', 'a tar archive; pipe it through tar -xO'],
+  [0, '\x89BLM', 'a saved filter; filters are combined by merge'],
+];
+
+function adviceIfNotText(start: Uint8Array): string | undefined {
+  const matches = (at: number, signature: string): boolean =>
+    Buffer.from(signature, 'latin1').equals(start.subarray(at, at + signature.length));
+  return NOT_TEXT.find(([at, signature]) => matches(at, signature))?.[2];
+}
 
 /** By its byte order mark, or by two Latin letters that each come with a zero byte. */
 function isUtf16([a, b, c, d]: Uint8Array): boolean {
@@ -29,14 +49,21 @@ function isOneLineWithCR(text: Uint8Array): boolean {
 
 /** Whether a file that began with these lines would be read as anything but them. */
 export function isAmbiguousStart(lines: Uint8Array): boolean {
-  return isGzip(lines) || isUtf16(lines) || withoutBom(lines).length < lines.length || isOneLineWithCR(lines);
+  return (
+    adviceIfNotText(lines) !== undefined ||
+    isUtf16(lines) ||
+    withoutBom(lines).length < lines.length ||
+    isOneLineWithCR(lines)
+  );
 }
 
 function loneCRError(name: string): Error {
   return new RangeError(`${name}: its lines end in CR alone; convert them to LF or CRLF (tr '\\r' '\\n')`);
 }
 
-function checkNotUtf16(name: string, start: Uint8Array): void {
+function checkIsText(name: string, start: Uint8Array): void {
+  const advice = adviceIfNotText(start);
+  if (advice) throw new RangeError(`${name}: this is not text but ${advice}`);
   if (isUtf16(start)) throw new RangeError(`${name}: the text is UTF-16; convert it to UTF-8 (iconv -f UTF-16)`);
 }
 
@@ -68,6 +95,16 @@ async function* wholeLines(name: string, pieces: AsyncIterable<Buffer>): AsyncGe
   if (length > 0) yield append(LINE_FEED);
 }
 
+/** Files joined by `cat` bring a byte order mark each. Made into blanks, these go when the line is trimmed. */
+function withInnerBomsBlanked(lines: Uint8Array): Uint8Array {
+  const text = Buffer.from(lines.buffer, lines.byteOffset, lines.length);
+  let blanked: Buffer | undefined;
+  for (let at = text.indexOf(BOM); at >= 0; at = text.indexOf(BOM, at + 1)) {
+    if (at === 0 || text[at - 1] === LF) (blanked ??= Buffer.from(text)).fill(' ', at, at + BOM.length);
+  }
+  return blanked ?? lines;
+}
+
 async function* chunksOf(source: Source, job: Job): AsyncGenerator<Uint8Array> {
   const { name } = source;
   let first = true;
@@ -75,7 +112,7 @@ async function* chunksOf(source: Source, job: Job): AsyncGenerator<Uint8Array> {
   let doubtful: Uint8Array | undefined;
   for await (const chunk of wholeLines(name, plainPieces(source, job))) {
     if (doubtful) yield doubtful;
-    if (first) checkNotUtf16(name, chunk);
+    if (first) checkIsText(name, chunk);
     const lines = first ? withoutBom(chunk) : chunk;
     doubtful = first && isOneLineWithCR(lines) ? Buffer.from(lines) : undefined;
     first = false;
@@ -86,13 +123,13 @@ async function* chunksOf(source: Source, job: Job): AsyncGenerator<Uint8Array> {
 
 /**
  * The text of the sources in chunks of whole lines, without byte order marks. Each chunk ends with a
- * line feed, and is valid only until the next is asked for.
+ * line feed, and is valid only until the next is asked for. `trimmed` says that the caller trims each line.
  */
-export async function* readText(sources: readonly Source[], job: Job): AsyncGenerator<Uint8Array> {
+export async function* readText(sources: readonly Source[], job: Job, trimmed = false): AsyncGenerator<Uint8Array> {
   job.begin('reading', totalBytes(sources));
   for (const source of sources) {
     try {
-      yield* chunksOf(source, job);
+      for await (const lines of chunksOf(source, job)) yield trimmed ? withInnerBomsBlanked(lines) : lines;
     } catch (error) {
       throw fileError(source.name, error);
     }

@@ -1,7 +1,8 @@
-import { buildFilter } from 'bitloom/node';
+import { buildFilter, checkLines } from 'bitloom/node';
+import { execFileSync } from 'child_process';
 import fc from 'fast-check';
 import { chmodSync, linkSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'fs';
-import { PassThrough } from 'stream';
+import { PassThrough, Readable } from 'stream';
 import { describe, expect, it } from 'vitest';
 import { gzipSync } from 'zlib';
 import { expectFileOf, filterOf, inPieces, KIB, MIB, textOf, urls, useFolder } from './support';
@@ -52,6 +53,18 @@ describe('buildFilter gives the bytes of the filter in memory', () => {
     ];
     await buildFilter(inputs, path('out'));
     expectFileOf(path('out'), filterOf(keys));
+  });
+
+  it('from files that were joined with their BOMs, which check drops too', async () => {
+    const joined = Buffer.from('\ufeffa\r\n\ufeff b\r\n\ufeff\r\nc\ufeff\n');
+    for (const input of [file('in.txt', joined), inPieces(joined, 1)]) {
+      await buildFilter(input, path('out'));
+      expectFileOf(path('out'), filterOf(['a', 'b', 'c\ufeff']));
+    }
+    expect(await checkLines(path('out'), Readable.from([joined]))).toEqual({ keys: 3, selected: 3 });
+    expect(joined.toString()).toContain('\ufeff b');
+    await buildFilter(path('in.txt'), path('out'), { trim: false });
+    expectFileOf(path('out'), filterOf(['a', '\ufeff b', '\ufeff', 'c\ufeff']));
   });
 
   it('for any text, however it is cut into pieces', async () => {
@@ -146,6 +159,10 @@ describe('buildFilter refuses', () => {
       `a\n${'b'.repeat(4 * MIB + 1)}\n`,
       'the line at byte 2 is longer than the limit of 4 MiB',
     ],
+    ['gzip inside gzip', gzipSync(gzipSync(body)), 'this is not text but gzip inside gzip'],
+    ['a zip archive', Buffer.from('504b0304140000000800', 'hex'), 'this is not text but a zip archive'],
+    ['a saved filter', filterOf(few).toBytes(), 'this is not text but a saved filter'],
+    ['a .tar.gz', execFileSync('tar', ['-cz', 'LICENSE']), 'this is not text but a tar archive'],
     ['gzip that is cut short', gzipSync(body).subarray(0, -9), 'damaged gzip data'],
   ])('%s', async (_, content, message) => {
     await expect(buildFilter(file('in.txt', content), path('out'))).rejects.toThrow(`in.txt: ${message}`);
@@ -161,6 +178,17 @@ describe('buildFilter refuses', () => {
     [{ capacity: 1e10, memory: 64 * KIB }, 'memory is too small'],
   ])('the options %j', async (options, message) => {
     await expect(buildFilter(file('in.txt', body), path('out'), options)).rejects.toThrow(message);
+  });
+
+  it('an empty input in place of a good list, unless it has a capacity', async () => {
+    const empty = file('empty.txt', '\n');
+    expect(await buildFilter(empty, path('out'))).toMatchObject({ keys: 0 });
+    expect(await buildFilter(empty, path('out'))).toMatchObject({ keys: 0 });
+    await buildFilter(file('in.txt', body), path('out'));
+    await expect(buildFilter(empty, path('out'))).rejects.toThrow('out: not replaced, as the input has no keys');
+    expectFileOf(path('out'), filterOf(few));
+    await buildFilter(empty, path('out'), { capacity: 1 });
+    expectFileOf(path('out'), filterOf([], { capacity: 1 }));
   });
 
   it('a missing input, keeping the code of the error', async () => {

@@ -1,7 +1,8 @@
-import { BloomFilter, FormatError, xxhash64 } from 'bitloom';
+import { BloomFilter, FormatError, ScalableBloomFilter, xxhash64 } from 'bitloom';
 import { filterFromStream, filterInfo, filterToStream, loadFilter, mergeFilters } from 'bitloom/node';
 import { saveFilter, verifyFilter } from 'bitloom/node';
 import { createReadStream, readdirSync, readFileSync } from 'fs';
+import { relative } from 'path';
 import { Readable } from 'stream';
 import { ReadableStream } from 'stream/web';
 import { describe, expect, it } from 'vitest';
@@ -48,6 +49,26 @@ describe.each([
     const thirds = [0, 1000, 2000].map((at) => file(`f${at}`, filterOf(keys.slice(at, at + 1000), shape).toBytes()));
     expect(await mergeFilters(thirds, thirds[1])).toMatchObject({ estimatedSize: filter.estimateSize() });
     expectFileOf(thirds[1], filter);
+  });
+});
+
+describe('saveFilter', () => {
+  it('leaves the last of overlapping saves, however the path is spelt', async () => {
+    const last = filterOf(keys);
+    const slow = saveFilter(filterOf(keys, { capacity: 2e7 }), path('f'));
+    const aborted = saveFilter(last, path('f'), { signal: AbortSignal.abort() }).catch(({ name }) => name);
+    await Promise.all([slow, saveFilter(last, relative('.', path('f')))]);
+    expect(await aborted).toBe('AbortError');
+    expectFileOf(path('f'), last);
+    expect(readdirSync(path())).toEqual(['f']);
+  });
+
+  it('takes any structure with toBytes, and nothing else', async () => {
+    const scalable = new ScalableBloomFilter();
+    scalable.addMany(keys);
+    await saveFilter(scalable, path('f'));
+    await expect(saveFilter(new Set(), path('f'))).rejects.toThrow('filter must be a filter or a BitArray');
+    expectFileOf(path('f'), scalable);
   });
 });
 
