@@ -18,7 +18,8 @@ export class LogIterator<V, Item> implements IterableIterator<Item> {
 
   next(): IteratorResult<Item> {
     const chunk = this.advance();
-    return chunk ? { value: this.read(chunk, this.at), done: false } : { value: undefined, done: true };
+    // V8 does away with the result only if one literal makes it.
+    return { value: chunk && this.read(chunk, this.at), done: !chunk } as IteratorResult<Item>;
   }
 
   [Symbol.iterator](): this {
