@@ -103,7 +103,7 @@ function otherPeers(job: Job): Record<string, Contender> {
       return slowPeer(job, () => ({ add: (key) => peer.add(key as string), has: (key) => peer.test(key as string) }));
     },
     'bloom-filters': async () => {
-      const { BloomFilter: Peer } = await import('bloom-filters');
+      const { BloomFilter: Peer } = (await import('bloom-filters')).default;
       return slowPeer(job, () => Peer.create(capacity, errorRate) as Subject);
     },
     Set: () => keyByKey(job, () => new Set()),
