@@ -19,26 +19,52 @@ function verdicts({ targets = [] }: Case, figures: Figures): string {
   return texts.join('; ');
 }
 
-function tableOf(suite: string): string | undefined {
-  const cases = loadSuite(suite);
-  const columns = [...new Set(cases.flatMap(({ contenders }) => Object.keys(contenders)))];
-  let table = row(['Case', ...columns, 'Speed (target)']) + row(['---', ...columns.map(() => '--:'), '---']);
+const namesOf = ({ contenders }: Case): string[] => Object.keys(contenders);
+
+/** A case that has little in common with the one before starts a new table, which would otherwise be mostly gaps. */
+function groupsOf(cases: Case[]): Case[][] {
+  const groups: Case[][] = [];
+  cases.forEach((benchCase, i) => {
+    const shared = namesOf(benchCase).filter((name) => i > 0 && name in cases[i - 1].contenders);
+    if (shared.length < Math.min(2, namesOf(benchCase).length)) groups.push([]);
+    groups[groups.length - 1].push(benchCase);
+  });
+  return groups;
+}
+
+function tableOf(suite: string, cases: Case[]): string {
+  const fullestFirst = cases.map(namesOf).sort((a, b) => b.length - a.length);
+  const columns = [...new Set(fullestFirst.flat())];
+  const rows = [
+    ['Case', ...columns, 'Speed (target)'],
+    ['---', ...columns.map(() => '--:'), '---'],
+  ];
   for (const benchCase of cases) {
-    const { name, unit, contenders } = benchCase;
+    const { name, unit } = benchCase;
     const figures = loadFigures(suite, name) ?? {};
-    if (!Object.keys(contenders).every((contender) => contender in figures)) return undefined;
     const cells = columns.map((column) => (column in figures ? rounded(figures[column]) : ''));
-    table += row([unit ? `${name} (${unit})` : name, ...cells, verdicts(benchCase, figures)]);
+    rows.push([unit ? `${name} (${unit})` : name, ...cells, verdicts(benchCase, figures)]);
   }
-  return cases.length > 0 ? table : undefined;
+  const hasTargets = cases.some(({ targets }) => targets?.length);
+  return rows.map((cells) => row(hasTargets ? cells : cells.slice(0, -1))).join('');
+}
+
+function tablesOf(suite: string): string | undefined {
+  const cases = loadSuite(suite);
+  const hasRun = (benchCase: Case): boolean =>
+    namesOf(benchCase).every((name) => name in (loadFigures(suite, benchCase.name) ?? {}));
+  if (!cases.every(hasRun)) return undefined;
+  return groupsOf(cases)
+    .map((group) => tableOf(suite, group))
+    .join('\n');
 }
 
 let page = readFileSync(PAGE, 'utf8');
 for (const suite of suiteNames()) {
   const place = new RegExp(`(<!-- ${suite} -->\n)[^]*?(<!-- /${suite} -->)`);
   if (!place.test(page)) throw new Error(`${PAGE} has no place for the suite ${suite}`);
-  const table = tableOf(suite);
-  if (table) page = page.replace(place, (_, start, end) => `${start}\n${table}\n${end}`);
+  const tables = tablesOf(suite);
+  if (tables) page = page.replace(place, (_, start, end) => `${start}\n${tables}\n${end}`);
   else console.log(`${suite}: not run in full, so left as it is`);
 }
 writeFileSync(PAGE, page);

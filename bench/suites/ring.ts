@@ -110,8 +110,6 @@ export const cases: Case[] = [
   getCase(5, '10-byte strings'),
   getManyCase('10-byte strings'),
   getManyCase('60-byte URLs'),
-  ketamaCase('10-byte strings'),
-  ketamaCase('60-byte URLs'),
   {
     name: 'getReplicas of 3, 100 nodes',
     operations: KEYS,
@@ -154,4 +152,6 @@ export const cases: Case[] = [
     ),
     targets: [{ ours: 'wasm', peer: 'consistent-hash', ratio: 2 }],
   },
+  ketamaCase('10-byte strings'),
+  ketamaCase('60-byte URLs'),
 ];
