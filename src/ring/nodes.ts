@@ -7,6 +7,9 @@ export type RingNodes<Weight = number> =
   | (Iterable<string | readonly [string, Weight]> & object)
   | Readonly<Record<string, Weight>>;
 
+/** Given in place of the nodes, one of these would become a heavy node that takes nearly every key. */
+const NUMERIC_OPTIONS = ['virtualNodes', 'digestsPerServer'];
+
 export interface RingNode {
   name: string;
   weight: number;
@@ -32,6 +35,8 @@ export function* entriesOf(nodes: unknown): Iterable<readonly unknown[]> {
   if (isIterable(nodes)) {
     for (const item of nodes) yield Array.isArray(item) ? item : [item, 1];
   } else if (describe(nodes) === '[object Object]') {
+    const option = NUMERIC_OPTIONS.find((name) => name in (nodes as object));
+    if (option) throw new TypeError(`${option} is an option, and options come after the nodes: ([], { ${option} })`);
     yield* Object.entries(nodes as object);
   } else {
     throw typeError('nodes', 'an array of names, or an object or a Map of weights', nodes);

@@ -264,3 +264,9 @@ describe.each(BACKENDS)('HashRing on %s', (backend) => {
     });
   });
 });
+
+test('refuses options in the place of the nodes, but not a node of that name', () => {
+  expect(() => new HashRing({ virtualNodes: 200 })).toThrow('virtualNodes is an option');
+  expect(() => HashRing.ketama({ digestsPerServer: 40 })).toThrow('digestsPerServer is an option');
+  expect(HashRing.fromJSON(JSON.stringify(new HashRing(['virtualNodes']))).nodes).toEqual(['virtualNodes']);
+});
