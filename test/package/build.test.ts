@@ -1,7 +1,8 @@
+import { execFileSync } from 'child_process';
 import fc from 'fast-check';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
-import { join } from 'path';
+import { join, resolve } from 'path';
 import { describe, expect, it } from 'vitest';
 import { checkModuleSize } from '../../scripts/build/wasm';
 import { pack, unpack } from '../../src/kernel/wasm/packing';
@@ -32,6 +33,11 @@ describe('the build', () => {
 
   it.each(['js.mjs', 'js.cjs'])('leaves WebAssembly out of %s', (file) => {
     expect(built(file)).not.toMatch(/WebAssembly|\brequire\(|^import /m);
+  });
+
+  it('gives the edge entry to a tool with the condition edge-light', () => {
+    const flags = ['--conditions=edge-light', '-p', "require.resolve('bitloom')"];
+    expect(execFileSync(process.execPath, flags, { encoding: 'utf8' }).trim()).toBe(resolve('dist/edge.mjs'));
   });
 
   it('points from each file with code of the loader to its licence', () => {
