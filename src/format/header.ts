@@ -4,7 +4,7 @@ import { FormatError } from './format-error';
 
 export const HEADER_BYTES = 64;
 
-const MAGIC = 0x4d4c4289; // 0x89 'B' 'L' 'M'
+export const MAGIC = 0x4d4c4289; // 0x89 'B' 'L' 'M'
 const VERSION = 1;
 const HASH_XXH64 = 1;
 const PARAMETER_COUNT = 5;

@@ -12,7 +12,7 @@ export type Input = string | AsyncIterable<Uint8Array | string>;
 /** Pieces are at most this long. Each is valid only until the next is asked for. */
 export const PIECE_BYTES = MIB;
 
-const GZIP_MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
+export const GZIP_MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
 
 export interface Source {
   readonly input: Input;

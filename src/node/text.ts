@@ -1,8 +1,9 @@
 // Cuts inputs at their line ends, and refuses text that would be misread.
+import { MAGIC } from '../format/header';
 import { keyEnd, LF } from '../kernel/js/lines';
 import { withoutBom } from '../kernel/lines';
-import { fileError } from './files';
-import { PIECE_BYTES, plainPieces, Source, totalBytes } from './input';
+import { bytesOf, fileError } from './files';
+import { GZIP_MAGIC, PIECE_BYTES, plainPieces, Source, totalBytes } from './input';
 import { Job, MIB } from './job';
 
 export const CR = 0x0d;
@@ -16,22 +17,22 @@ const LINE_FEED = Buffer.from([LF]);
 
 const BOM = Buffer.from('\ufeff');
 
+const latin1 = (bytes: string): Buffer => Buffer.from(bytes, 'latin1');
+
 /** Files that are easily given by mistake, and whose lines would be nonsense: where each has its signature, and advice. */
-const NOT_TEXT: [at: number, signature: string, advice: string][] = [
-  [0, 'PK\x03\x04', 'a zip archive; pipe it through unzip -p'],
-  [0, '\xfd7zXZ\0', 'xz data; pipe it through xzcat'],
-  [4, '1AY&SY', 'bzip2 data; pipe it through bzcat'],
-  [0, '\x28\xb5\x2f\xfd', 'zstd data; pipe it through zstdcat'],
-  [0, '7z\xbc\xaf', 'a 7z archive; pipe it through 7z x -so'],
-  [0, '\x1f\x8b\x08', 'gzip inside gzip; pipe it through zcat'],
-  [256, '\0ustar', 'a tar archive; pipe it through tar -xO'],
-  [0, '\x89BLM', 'a saved filter; filters are combined by merge'],
+const NOT_TEXT: [at: number, signature: Uint8Array, advice: string][] = [
+  [0, latin1('PK\x03\x04'), 'a zip archive; pipe it through unzip -p'],
+  [0, latin1('\xfd7zXZ\0'), 'xz data; pipe it through xzcat'],
+  [4, latin1('1AY&SY'), 'bzip2 data; pipe it through bzcat'],
+  [0, latin1('\x28\xb5\x2f\xfd'), 'zstd data; pipe it through zstdcat'],
+  [0, latin1('7z\xbc\xaf'), 'a 7z archive; pipe it through 7z x -so'],
+  [0, GZIP_MAGIC, 'gzip inside gzip; pipe it through zcat'],
+  [256, latin1('\0ustar'), 'a tar archive; pipe it through tar -xO'],
+  [0, bytesOf(Int32Array.of(MAGIC)), 'a saved filter; filters are combined by merge'],
 ];
 
 function adviceIfNotText(start: Uint8Array): string | undefined {
-  const matches = (at: number, signature: string): boolean =>
-    Buffer.from(signature, 'latin1').equals(start.subarray(at, at + signature.length));
-  return NOT_TEXT.find(([at, signature]) => matches(at, signature))?.[2];
+  return NOT_TEXT.find(([at, signature]) => signature.every((byte, i) => start[at + i] === byte))?.[2];
 }
 
 /** By its byte order mark, or by two Latin letters that each come with a zero byte. */
