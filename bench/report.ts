@@ -8,9 +8,11 @@ import { Figures, loadFigures, rounded } from './figures';
 
 const PAGE = 'docs/benchmarks.md';
 
+type Result = Case & { figures: Figures };
+
 const row = (cells: string[]): string => `| ${cells.map((cell) => cell.replace(/\|/g, '\\|')).join(' | ')} |\n`;
 
-function verdicts({ targets = [] }: Case, figures: Figures): string {
+function verdicts({ targets = [], figures }: Result): string {
   const texts = targets.map(({ ours, peer, ratio }) => {
     const reached = figures[peer] / figures[ours];
     const text = `${ours === Object.keys(figures)[0] ? '' : `${ours} `}${rounded(reached)}× ${peer} (${ratio}×)`;
@@ -22,8 +24,8 @@ function verdicts({ targets = [] }: Case, figures: Figures): string {
 const namesOf = ({ contenders }: Case): string[] => Object.keys(contenders);
 
 /** A case that has little in common with the one before starts a new table, which would otherwise be mostly gaps. */
-function groupsOf(cases: Case[]): Case[][] {
-  const groups: Case[][] = [];
+function groupsOf(cases: Result[]): Result[][] {
+  const groups: Result[][] = [];
   cases.forEach((benchCase, i) => {
     const shared = namesOf(benchCase).filter((name) => i > 0 && name in cases[i - 1].contenders);
     if (shared.length < Math.min(2, namesOf(benchCase).length)) groups.push([]);
@@ -32,7 +34,7 @@ function groupsOf(cases: Case[]): Case[][] {
   return groups;
 }
 
-function tableOf(suite: string, cases: Case[]): string {
+function tableOf(cases: Result[]): string {
   const fullestFirst = cases.map(namesOf).sort((a, b) => b.length - a.length);
   const columns = [...new Set(fullestFirst.flat())];
   const rows = [
@@ -40,23 +42,21 @@ function tableOf(suite: string, cases: Case[]): string {
     ['---', ...columns.map(() => '--:'), '---'],
   ];
   for (const benchCase of cases) {
-    const { name, unit } = benchCase;
-    const figures = loadFigures(suite, name) ?? {};
+    const { name, unit, figures } = benchCase;
     const cells = columns.map((column) => (column in figures ? rounded(figures[column]) : ''));
-    rows.push([unit ? `${name} (${unit})` : name, ...cells, verdicts(benchCase, figures)]);
+    rows.push([unit ? `${name} (${unit})` : name, ...cells, verdicts(benchCase)]);
   }
   const hasTargets = cases.some(({ targets }) => targets?.length);
   return rows.map((cells) => row(hasTargets ? cells : cells.slice(0, -1))).join('');
 }
 
 function tablesOf(suite: string): string | undefined {
-  const cases = loadSuite(suite);
-  const hasRun = (benchCase: Case): boolean =>
-    namesOf(benchCase).every((name) => name in (loadFigures(suite, benchCase.name) ?? {}));
-  if (!cases.every(hasRun)) return undefined;
-  return groupsOf(cases)
-    .map((group) => tableOf(suite, group))
-    .join('\n');
+  const results = loadSuite(suite).map((benchCase) => ({
+    ...benchCase,
+    figures: loadFigures(suite, benchCase.name) ?? {},
+  }));
+  const hasRun = (result: Result): boolean => namesOf(result).every((name) => name in result.figures);
+  return results.every(hasRun) ? groupsOf(results).map(tableOf).join('\n') : undefined;
 }
 
 let page = readFileSync(PAGE, 'utf8');
