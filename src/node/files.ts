@@ -5,9 +5,10 @@ import { join } from 'path';
 import { getSystemErrorMap } from 'util';
 import { typeError } from '../check';
 import { FormatError } from '../format/format-error';
+import { GIB } from './job';
 
 /** Node refuses to write 2 GiB in one call. */
-const MAX_WRITE_BYTES = 2 ** 30;
+const MAX_WRITE_BYTES = GIB;
 
 export function checkPath(name: string, path: unknown): string {
   if (typeof path === 'string' && path !== '') return path;
