@@ -1,7 +1,7 @@
 import { checkInteger, checkOptions, checkRate, rangeError } from '../check';
-import { PAGE_LINES } from '../kernel/memory-map';
+import { LINE_BITS, PAGE_LINES } from '../kernel/memory-map';
 import type { Geometry } from '../kernel/segment';
-import { LINE_BITS, pagedErrorRate } from './error-model';
+import { pagedErrorRate } from './error-model';
 
 export const DEFAULT_ERROR_RATE = 0.01;
 /** 256 GiB. The layout picks among at most 2^32 lines. */

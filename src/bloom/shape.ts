@@ -1,7 +1,7 @@
 import { Header, HeaderFields, impossibleHeader } from '../format/header';
-import { MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/memory-map';
+import { LINE_BITS, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/memory-map';
 import type { Geometry } from '../kernel/segment';
-import { chanceOfSetting, LINE_BITS, pagedErrorRate } from './error-model';
+import { chanceOfSetting, pagedErrorRate } from './error-model';
 import { MAX_FILTER_BITS } from './plan';
 
 /** The most hashes of a textbook filter. A rate of 1e-15 takes 50. */

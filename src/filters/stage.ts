@@ -1,7 +1,6 @@
 import type { BloomFilter } from '../bloom/bloom-filter';
-import { LINE_BITS } from '../bloom/error-model';
 import type { FilterBits } from '../bloom/filter-bits';
-import { RUN } from '../kernel/memory-map';
+import { LINE_BITS, RUN } from '../kernel/memory-map';
 import { SCREEN_PROBES, ScreenKernel, screenOf } from '../kernel/screen';
 import type { Workspace } from '../kernel/workspace';
 

@@ -6,6 +6,7 @@ export const RUN = 512;
 
 /** A Bloom filter's cache line, and the page that holds all the lines of one key. */
 export const LINE_BYTES = 64;
+export const LINE_BITS = LINE_BYTES * 8;
 export const PAGE_LINES = 64;
 export const PAGE_BYTES = PAGE_LINES * LINE_BYTES;
 export const MAX_LINES_PER_KEY = 8;

@@ -2,7 +2,7 @@
 import { xxh64Hasher } from '../kernel/hashers';
 import { pageOf } from '../kernel/js/layout';
 import { hashLines } from '../kernel/lines';
-import { PAGE_BYTES } from '../kernel/memory-map';
+import { LINE_BITS, PAGE_BYTES } from '../kernel/memory-map';
 import { Buckets } from './buckets';
 import { HASH_BYTES, Parts } from './build-plan';
 import { countsToStarts } from './counting-sort';
@@ -38,7 +38,7 @@ export type Task =
 
 /** A counting sort. Leaves in `ends` where each zone's hashes end. */
 function sortByZone(hashes: Int32Array, zoneOf: Int32Array, parts: Parts, sorted: Int32Array, ends: Int32Array): void {
-  const lines = parts.shape.bits / 512;
+  const lines = parts.shape.bits / LINE_BITS;
   const zonePages = parts.pagesEach / parts.zonesEach;
   ends.fill(0);
   for (let i = 0; i < zoneOf.length; i++) ends[(zoneOf[i] = (pageOf(hashes[2 * i + 1], lines) / zonePages) | 0)]++;

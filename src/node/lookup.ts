@@ -4,7 +4,7 @@ import { byteLengthOf, Shape } from '../bloom/shape';
 import { RUN_PAGES } from '../bloom/streams';
 import { scratchFor } from '../kernel/backend';
 import { pageOf, spread } from '../kernel/js/layout';
-import { PAGE_BYTES, RUN } from '../kernel/memory-map';
+import { LINE_BITS, PAGE_BYTES, RUN } from '../kernel/memory-map';
 import { countsToStarts } from './counting-sort';
 import type { FilterReader } from './filter-reader';
 import { clamp, GIB } from './job';
@@ -28,7 +28,7 @@ function visitsPerKey({ layout, linesPerKey }: Shape): number {
 
 function pageOfVisit({ layout, bits }: Shape, hashes: Int32Array, key: number, visit: number): number {
   const high = hashes[2 * key + 1];
-  if (layout === 'paged') return pageOf(high, bits / 512);
+  if (layout === 'paged') return pageOf(high, bits / LINE_BITS);
   return (spread(hashes[2 * key], high, visit, bits) / (8 * PAGE_BYTES)) | 0;
 }
 

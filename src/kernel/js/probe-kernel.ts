@@ -1,4 +1,5 @@
 import type { ProbeKernel } from '../interfaces';
+import { LINE_BITS } from '../memory-map';
 import type { Workspace } from '../workspace';
 
 /** What the twins of the probe modules share. They read hashes from either backend's scratch space. */
@@ -14,7 +15,7 @@ export abstract class ProbeTwin implements ProbeKernel {
 
   configure(bits: number, linesPerKey: number, probesPerLine: number, firstPage: number, pages: number): void {
     this.bits = bits;
-    this.lines = Math.floor(bits / 512);
+    this.lines = Math.floor(bits / LINE_BITS);
     this.linesPerKey = linesPerKey;
     this.probesPerLine = probesPerLine;
     this.firstPage = firstPage;
