@@ -1,5 +1,5 @@
 // Where a key's 64-bit hash puts its bits. docs/formats.md specifies it; saved filters depend on it.
-import { PAGE_LINES } from '../src/kernel/memory-map';
+import { PAGE_LINES } from '../src/kernel/abi/memory-map';
 
 @inline
 function mix(value: u32): u32 {

@@ -1,4 +1,4 @@
-import { STATE } from '../../src/kernel/memory-map';
+import { STATE } from '../../src/kernel/abi/memory-map';
 
 const C1: u64 = 0x87c37b91114253d5;
 const C2: u64 = 0x4cf5ad432745937f;

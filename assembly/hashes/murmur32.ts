@@ -1,4 +1,4 @@
-import { STATE } from '../../src/kernel/memory-map';
+import { STATE } from '../../src/kernel/abi/memory-map';
 
 @inline
 function scramble(block: u32): u32 {

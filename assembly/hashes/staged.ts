@@ -1,4 +1,4 @@
-import { ENDS, STARTS, TEXT } from '../../src/kernel/memory-map';
+import { ENDS, STARTS, TEXT } from '../../src/kernel/abi/memory-map';
 
 /** The address at which key `index` of the staged run starts. */
 @inline

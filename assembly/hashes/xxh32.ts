@@ -1,4 +1,4 @@
-import { STATE } from '../../src/kernel/memory-map';
+import { STATE } from '../../src/kernel/abi/memory-map';
 
 const PRIME1: u32 = 0x9e3779b1;
 const PRIME2: u32 = 0x85ebca77;

@@ -1,4 +1,4 @@
-import { STATE } from '../../src/kernel/memory-map';
+import { STATE } from '../../src/kernel/abi/memory-map';
 
 // V8 on Arm spends four instructions on a 64-bit constant at each use, and one on a variable.
 export let PRIME1: u64 = 0x9e3779b185ebca87;

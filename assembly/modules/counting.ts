@@ -1,6 +1,6 @@
 // Implements CellKernel (src/kernel/cells.ts) for the paged layout with a 4-bit counter in place of each bit.
-import { ADD, DELETE, TEST } from '../../src/kernel/actions';
-import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE, TEXT } from '../../src/kernel/memory-map';
+import { ADD, DELETE, TEST } from '../../src/kernel/abi/actions';
+import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE, TEXT } from '../../src/kernel/abi/memory-map';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from '../layout';
 
 const COUNTER_BITS = 4;

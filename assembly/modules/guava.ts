@@ -1,5 +1,5 @@
 // Implements CellKernel (src/kernel/cells.ts) for Guava's strategy MURMUR128_MITZ_64.
-import { ANSWERS, DATA, HASHES } from '../../src/kernel/memory-map';
+import { ANSWERS, DATA, HASHES } from '../../src/kernel/abi/memory-map';
 import { joinHalves } from '../hashes/staged';
 
 let filterBits: u64 = 0;

@@ -1,5 +1,5 @@
 // Implements LineKernel (src/kernel/interfaces.ts).
-import { ENDS, EXACT, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TRIM } from '../../src/kernel/memory-map';
+import { ENDS, EXACT, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TRIM } from '../../src/kernel/abi/memory-map';
 
 const TAB: u8 = 0x09;
 const LF: i8 = 0x0a;

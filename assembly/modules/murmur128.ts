@@ -1,5 +1,5 @@
 // Implements HashKernel (src/kernel/interfaces.ts).
-import { HASHES, TEXT } from '../../src/kernel/memory-map';
+import { HASHES, TEXT } from '../../src/kernel/abi/memory-map';
 import { murmur128 } from '../hashes/murmur128';
 import { endOf, startOf } from '../hashes/staged';
 

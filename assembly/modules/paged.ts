@@ -1,5 +1,5 @@
 // Implements ProbeKernel (src/kernel/interfaces.ts) for the paged layout.
-import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE, TEXT } from '../../src/kernel/memory-map';
+import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES, STATE, TEXT } from '../../src/kernel/abi/memory-map';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from '../layout';
 
 /** A queued visit to one line is at TEXT: the line's address, its state, and its key's index. */

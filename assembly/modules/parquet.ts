@@ -1,5 +1,5 @@
 // Implements CellKernel (src/kernel/cells.ts) for Parquet's split-block filter.
-import { ANSWERS, DATA, HASHES, STATE } from '../../src/kernel/memory-map';
+import { ANSWERS, DATA, HASHES, STATE } from '../../src/kernel/abi/memory-map';
 
 let blockCount: u64 = 0;
 

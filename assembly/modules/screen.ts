@@ -1,5 +1,5 @@
 // Implements ScreenKernel (src/kernel/screen.ts).
-import { DATA, HASHES, LINE_BYTES, PAGE_BYTES, STARTS, STATE, TEXT } from '../../src/kernel/memory-map';
+import { DATA, HASHES, LINE_BYTES, PAGE_BYTES, STARTS, STATE, TEXT } from '../../src/kernel/abi/memory-map';
 import { lineOf, linesInPage, nextProbe, pageOf } from '../layout';
 
 @inline

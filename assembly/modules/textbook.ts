@@ -1,5 +1,5 @@
 // Implements ProbeKernel (src/kernel/interfaces.ts) for the textbook layout.
-import { ANSWERS, DATA, HASHES, PAGE_BYTES } from '../../src/kernel/memory-map';
+import { ANSWERS, DATA, HASHES, PAGE_BYTES } from '../../src/kernel/abi/memory-map';
 import { spread } from '../layout';
 
 let filterBits: f64 = 0;

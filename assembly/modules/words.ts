@@ -1,5 +1,5 @@
 // Implements WordKernel (src/kernel/interfaces.ts). Lengths are whole 64-byte lines.
-import { AND, AND_NOT, OR, XOR } from '../../src/kernel/memory-map';
+import { AND, AND_NOT, OR, XOR } from '../../src/kernel/abi/memory-map';
 
 /** A byte lane gains at most 32 a line, so seven lines cannot overflow it. */
 const BYTES_PER_SUM: u32 = 7 * 64;

@@ -1,5 +1,5 @@
 // Implements HashKernel (src/kernel/interfaces.ts).
-import { HASHES, TEXT } from '../../src/kernel/memory-map';
+import { HASHES, TEXT } from '../../src/kernel/abi/memory-map';
 import { xxh32 } from '../hashes/xxh32';
 import { endOf, startOf } from '../hashes/staged';
 

@@ -1,5 +1,5 @@
 // Implements HashKernel (src/kernel/interfaces.ts).
-import { HASHES, TEXT } from '../../src/kernel/memory-map';
+import { HASHES, TEXT } from '../../src/kernel/abi/memory-map';
 import { endOf, joinHalves, startOf } from '../hashes/staged';
 import { xxh64, xxh64OfWord } from '../hashes/xxh64';
 

@@ -50,7 +50,7 @@ function importCompiled({ name, files }: WasmModule): string {
 
 export async function buildWasm(): Promise<void> {
   mkdirSync(OUT, { recursive: true });
-  const changed = Math.max(...['assembly', 'asconfig.json', 'src/kernel/memory-map.ts'].map(lastChange));
+  const changed = Math.max(...['assembly', 'asconfig.json', 'src/kernel/abi'].map(lastChange));
   const modules: WasmModule[] = [];
   for (const entry of readdirSync(MODULES)) {
     const source = join(MODULES, entry);

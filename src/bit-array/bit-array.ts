@@ -4,11 +4,11 @@ import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../format/json';
 import { checkPadding, checkSavedLength, load, save } from '../format/pages';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf, scratchFor } from '../kernel/backend';
-import { Block } from '../kernel/block';
-import { xxh64Hasher } from '../kernel/hashers';
+import { Block } from '../kernel/memory/block';
+import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
-import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/memory-map';
-import { blocksEqual, combine, invert, popcountCombined } from '../kernel/words';
+import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
+import { blocksEqual, combine, invert, popcountCombined } from '../kernel/memory/words';
 import { countRange, fillRange, findBit, selectBit, wordOf } from './ranges';
 import { SetBits } from './set-bits';
 

@@ -1,7 +1,7 @@
 // Work on ranges of a block's bits. Bit indexes can pass 2^32; word indexes cannot.
-import type { Block } from '../kernel/block';
+import type { Block } from '../kernel/memory/block';
 import { popcount32 } from '../kernel/js/words';
-import { popcount } from '../kernel/words';
+import { popcount } from '../kernel/memory/words';
 
 /** `select` skips ahead by spans of this many words, then by spans 16 times shorter, down to one. */
 const LONGEST_SPAN = 16 ** 3;

@@ -1,11 +1,11 @@
 // What each command does: it calls bitloom/node and prints the result.
 import { fstatSync } from 'fs';
-import { BloomTarget, planBloom } from '../bloom/plan';
+import { BloomTarget, planBloom } from '../filters/plan';
 import { buildFilter, checkLines, filterInfo, findDuplicates, mergeFilters, splitLines, verifyFilter } from '../node';
 import type { BuildOptions, CheckOptions, DuplicatesOptions, FilterInfo, FilterStats, Input } from '../node';
 import type { SplitOptions } from '../node';
-import { fileBytesOf } from '../node/filter-info';
-import { checkNotInput, sourcesOf } from '../node/input';
+import { fileBytesOf } from '../node/filter-file/filter-info';
+import { checkNotInput, sourcesOf } from '../node/io/input';
 import { withProgress } from './progress';
 import { formatBytes, formatCount, formatRate, formatTable } from './values';
 

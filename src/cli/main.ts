@@ -1,7 +1,7 @@
 // The `bitloom` command: how it starts, and each way in which it can end.
 import { CommanderError } from 'commander';
-import { systemError } from '../node/files';
-import { removeUnfinished } from '../node/output';
+import { systemError } from '../node/io/files';
+import { removeUnfinished } from '../node/io/output';
 import { createProgram } from './program';
 import { clearProgress } from './progress';
 

@@ -1,6 +1,6 @@
 // Numbers and sizes as people type them, and as they like to read them.
 import { InvalidArgumentError } from 'commander';
-import { MIN_MEMORY } from '../node/job';
+import { MIN_MEMORY } from '../node/io/job';
 
 const NUMBER = /^((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?([a-z%]*)$/i;
 /** Only unmistakable thousands: "1,5" is one and a half in much of the world. */

@@ -1,11 +1,11 @@
-import { Filter } from '../bloom/filter';
+import { Filter } from './filter';
 import { typeError } from '../check';
-import { ADD, TEST } from '../kernel/actions';
-import type { Block } from '../kernel/block';
+import { ADD, TEST } from '../kernel/abi/actions';
+import type { Block } from '../kernel/memory/block';
 import type { Cells } from '../kernel/cells';
-import type { Hasher } from '../kernel/hasher';
-import { AND, OR } from '../kernel/memory-map';
-import { blocksEqual } from '../kernel/words';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { AND, OR } from '../kernel/abi/memory-map';
+import { blocksEqual } from '../kernel/memory/words';
 
 /** What filters do alike when they are one fixed array of bits or counters. */
 export abstract class CellFilter extends Filter {

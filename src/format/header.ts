@@ -1,5 +1,5 @@
 // The 64 bytes that begin everything bitloom saves. docs/formats.md specifies them.
-import type { Hasher } from '../kernel/hasher';
+import type { Hasher } from '../kernel/hashing/hasher';
 import { FormatError } from './format-error';
 
 export const HEADER_BYTES = 64;

@@ -1,7 +1,7 @@
 // The payload after a header: pages that each carry a checksum, so that any run of them can be
 // written, read and verified alone.
-import type { Hasher } from '../kernel/hasher';
-import { PAGE_BYTES } from '../kernel/memory-map';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import { checkLength, FormatError } from './format-error';
 import { Header, HEADER_BYTES, viewOf } from './header';
 

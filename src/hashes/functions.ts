@@ -1,8 +1,8 @@
 import { checkSeed, numberError, rangeError } from '../check';
-import { Batch, hashBatch, knownLength } from '../kernel/batch';
-import type { Hasher } from '../kernel/hasher';
-import { murmur128Hasher, murmur32Hasher, xxh32Hasher, xxh64Hasher } from '../kernel/hashers';
-import type { Key } from '../kernel/keys';
+import { Batch, hashBatch, knownLength } from '../kernel/keys/batch';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { murmur128Hasher, murmur32Hasher, xxh32Hasher, xxh64Hasher } from '../kernel/hashing/hashers';
+import type { Key } from '../kernel/keys/keys';
 import { Results } from '../kernel/results';
 
 // A seed or a digest turns from a bigint into halves and back here, which beats bigint arithmetic.

@@ -1,10 +1,10 @@
 import { checkInteger, checkOptions, checkSeed } from '../check';
 import type { BackendOptions } from '../kernel/backend';
-import type { Hasher } from '../kernel/hasher';
-import { xxh64Hasher } from '../kernel/hashers';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { spread } from '../kernel/js/layout';
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 
 const MAX_COUNT = 2 ** 20;
 /** Values are scaled from 53 bits, and a wider range would show the rounding. */

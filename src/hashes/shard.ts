@@ -1,6 +1,6 @@
 import { checkInteger, checkSeed } from '../check';
-import { xxh64Hasher } from '../kernel/hashers';
-import type { Key } from '../kernel/keys';
+import { xxh64Hasher } from '../kernel/hashing/hashers';
+import type { Key } from '../kernel/keys/keys';
 
 /**
  * The high half of the hash seed: "SHRD". Filters have 0 there. If they shared a hash, the keys of

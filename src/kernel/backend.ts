@@ -1,9 +1,9 @@
 import { checkOptions, rangeError, typeError } from '../check';
 import type { Backend } from './interfaces';
 import { jsScratch } from './js/scratch';
-import { DATA } from './memory-map';
+import { DATA } from './abi/memory-map';
 import { createMemory, start } from './wasm/runtime';
-import { Workspace } from './workspace';
+import { Workspace } from './memory/workspace';
 
 /** What every structure that hashes or counts bits takes. */
 export interface BackendOptions {

@@ -1,9 +1,9 @@
 // Storage for filters whose layout is not BloomFilter's. A cell is a bit or a counter.
-import { Block, MAX_BLOCK_BYTES } from './block';
+import { Block, MAX_BLOCK_BYTES } from './memory/block';
 import { CellTwin, ProbeCells } from './js/cell-kernel';
 import { instantiate } from './wasm/runtime';
 import type { WasmBinary } from './wasm/types';
-import type { Workspace } from './workspace';
+import type { Workspace } from './memory/workspace';
 
 /** Probes a window of a filter's bytes, held at DATA. A key outside the window counts as present. */
 export interface CellKernel {

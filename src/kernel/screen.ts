@@ -1,4 +1,4 @@
-import type { Block } from './block';
+import type { Block } from './memory/block';
 import { ScreenTwin } from './js/screen';
 import { screenBinary } from './wasm/binaries';
 import { instantiate } from './wasm/runtime';

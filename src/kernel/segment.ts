@@ -1,11 +1,11 @@
-import { Block } from './block';
+import { Block } from './memory/block';
 import type { ProbeKernel } from './interfaces';
 import { PagedTwin } from './js/paged';
 import { TextbookTwin } from './js/textbook';
-import { PAGE_BYTES } from './memory-map';
+import { PAGE_BYTES } from './abi/memory-map';
 import { pagedBinary, textbookBinary } from './wasm/binaries';
 import { instantiate } from './wasm/runtime';
-import type { Workspace } from './workspace';
+import type { Workspace } from './memory/workspace';
 
 /** All that decides which bits a hash sets. The textbook layout has one probe a line. */
 export interface Geometry {

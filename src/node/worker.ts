@@ -1,7 +1,7 @@
 // The script of a build's worker threads. It answers each task in turn.
 import { parentPort, workerData } from 'worker_threads';
-import { Builder, Task } from './build-tasks';
-import type { Reply } from './threads';
+import { Builder, Task } from './build/build-tasks';
+import type { Reply } from './io/threads';
 
 const builder = new Builder(workerData);
 

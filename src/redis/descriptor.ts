@@ -1,14 +1,14 @@
 // The JSON that says what a name holds. docs/redis.md specifies it.
 import { randomBytes } from 'crypto';
-import { allPages } from '../bloom/filter-bits';
-import { BloomTarget, MAX_FILTER_BITS } from '../bloom/plan';
-import { headerFieldsOf, Shape, shapeInHeader } from '../bloom/shape';
+import { allPages } from '../filters/filter-bits';
+import { BloomTarget, MAX_FILTER_BITS } from '../filters/plan';
+import { headerFieldsOf, Shape, shapeInHeader } from '../filters/shape';
 import { describe } from '../check';
 import { FormatError } from '../format/format-error';
 import { readHeader, writeHeader } from '../format/header';
 import { parseSavedJSON } from '../format/json';
-import { xxh64Hasher } from '../kernel/hashers';
-import { PAGE_BYTES } from '../kernel/memory-map';
+import { xxh64Hasher } from '../kernel/hashing/hashers';
+import { PAGE_BYTES } from '../kernel/abi/memory-map';
 
 const VERSION = 1;
 const STATES = ['creating', 'uploading', 'ready', 'abandoned', 'destroying'] as const;

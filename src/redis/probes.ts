@@ -1,10 +1,10 @@
 // The two ways to test or add keys that lie in one string. Each is atomic, and both give the answers
 // that a local filter would. `hashes` has two words a key, and `keys` are indexes into it.
-import { FilterBits, PageRange } from '../bloom/filter-bits';
+import { FilterBits, PageRange } from '../filters/filter-bits';
 import { viewOf } from '../format/header';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from '../kernel/js/layout';
-import { LINE_BITS, LINE_BYTES, MAX_PROBES_PER_LINE } from '../kernel/memory-map';
-import type { Workspace } from '../kernel/workspace';
+import { LINE_BITS, LINE_BYTES, MAX_PROBES_PER_LINE } from '../kernel/abi/memory-map';
+import type { Workspace } from '../kernel/memory/workspace';
 import type { Strings } from './strings';
 
 /** Two offsets in decimal, each ended by a zero, and then an index and a mask for each probe. */

@@ -1,8 +1,8 @@
 // Cuts a batch into rounds, and a round into commands.
-import type { PageRange } from '../bloom/filter-bits';
-import { Batch, hashBatch, knownLength } from '../kernel/batch';
-import type { Hasher } from '../kernel/hasher';
-import type { Key } from '../kernel/keys';
+import type { PageRange } from '../filters/filter-bits';
+import { Batch, hashBatch, knownLength } from '../kernel/keys/batch';
+import type { Hasher } from '../kernel/hashing/hasher';
+import type { Key } from '../kernel/keys/keys';
 import { Results } from '../kernel/results';
 import { MIN_STRING_PAGES } from './descriptor';
 import { pipeline } from './pipeline';

@@ -1,6 +1,6 @@
 // Every command is one of these scripts, on one Redis key. So each is atomic, is never served by a
 // stale replica, and follows its key through a slot migration. All are safe to run twice.
-import { LINE_BYTES } from '../kernel/memory-map';
+import { LINE_BYTES } from '../kernel/abi/memory-map';
 import type { Geometry } from '../kernel/segment';
 
 /** Each string ends with a stamp that names its filter and its place in it. */

@@ -1,6 +1,6 @@
-import { allPages, PageRange } from '../bloom/filter-bits';
-import { byteLengthOf, Shape } from '../bloom/shape';
-import { PAGE_BYTES } from '../kernel/memory-map';
+import { allPages, PageRange } from '../filters/filter-bits';
+import { byteLengthOf, Shape } from '../filters/shape';
+import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import type { Argument } from './connection';
 import { Descriptor, parseDescriptor, shapeInDescriptor, stringCount } from './descriptor';
 import { pipeline } from './pipeline';

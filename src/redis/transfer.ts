@@ -1,15 +1,15 @@
 // Moves a filter's pages into Redis and out of it, a string at a time, so that memory stays bounded.
 import { totalmem } from 'os';
-import { BloomFilter } from '../bloom/bloom-filter';
-import { FilterBits, PageRange } from '../bloom/filter-bits';
-import { byteLengthOf, Shape } from '../bloom/shape';
+import { BloomFilter } from '../filters/bloom/bloom-filter';
+import { FilterBits, PageRange } from '../filters/filter-bits';
+import { byteLengthOf, Shape } from '../filters/shape';
 import { isBytes, typeError } from '../check';
-import type { Hasher } from '../kernel/hasher';
-import { PAGE_BYTES } from '../kernel/memory-map';
-import { FilterReader } from '../node/filter-reader';
-import { FilterWriter } from '../node/filter-writer';
-import { Job } from '../node/job';
-import { fileDestination, replaceFile } from '../node/output';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { PAGE_BYTES } from '../kernel/abi/memory-map';
+import { FilterReader } from '../node/filter-file/filter-reader';
+import { FilterWriter } from '../node/filter-file/filter-writer';
+import { Job } from '../node/io/job';
+import { fileDestination, replaceFile } from '../node/io/output';
 import type { Filler } from './lifecycle';
 import { pipeline } from './pipeline';
 import type { Strings } from './strings';

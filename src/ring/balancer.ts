@@ -1,5 +1,5 @@
 import { checkOptions, numberError, rangeError } from '../check';
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 import type { Circle, Member } from './circle';
 import { checkName } from './nodes';
 

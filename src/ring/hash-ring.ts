@@ -1,9 +1,9 @@
 import { checkInteger, typeError } from '../check';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
-import { Batch, listKeys } from '../kernel/batch';
+import { Batch, listKeys } from '../kernel/keys/batch';
 import type { Backend } from '../kernel/interfaces';
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 import { Arc, changedArcs, sharesOf } from './arcs';
 import { Balancer, BalancerOptions } from './balancer';
 import { Circle, Member } from './circle';

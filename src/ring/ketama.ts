@@ -1,6 +1,6 @@
 import { checkChoice, checkInteger, checkOptions, describe } from '../check';
 import { BackendOptions, scratchFor } from '../kernel/backend';
-import { Key, writeKey } from '../kernel/keys';
+import { Key, writeKey } from '../kernel/keys/keys';
 import { md5Hasher } from './md5';
 import { checkName, checkWeight, RingNode } from './nodes';
 import { MAX_POINTS, Placement, RankedNode } from './placement';

@@ -1,5 +1,5 @@
 // MD5 (RFC 1321), which ketama prescribes. Browsers have none, and node:crypto's costs microseconds a call.
-import { Hasher } from '../kernel/hasher';
+import { Hasher } from '../kernel/hashing/hasher';
 import { hashKernel } from '../kernel/js/hash-kernel';
 import { rotl32 } from '../kernel/js/integers';
 import { jsScratch, textView } from '../kernel/js/scratch';

@@ -1,6 +1,6 @@
 // Reads the nodes that users pass in.
 import { describe, isIterable, numberError, rangeError, typeError } from '../check';
-import { replaceLoneSurrogates } from '../kernel/utf8';
+import { replaceLoneSurrogates } from '../kernel/keys/utf8';
 
 /** Names, which each have a weight of 1, or names with their weights. */
 export type RingNodes<Weight = number> =

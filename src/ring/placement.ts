@@ -1,6 +1,6 @@
-import type { Batch } from '../kernel/batch';
+import type { Batch } from '../kernel/keys/batch';
 import type { Backend } from '../kernel/interfaces';
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 import type { RingNode } from './nodes';
 
 /** The most points on one ring. They take 16 bytes each. */

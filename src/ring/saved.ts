@@ -2,7 +2,7 @@
 import { checkOptions, describe, typeError } from '../check';
 import { FormatError } from '../format/format-error';
 import { parseSavedJSON } from '../format/json';
-import { xxh32Hasher } from '../kernel/hashers';
+import { xxh32Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { Circle } from './circle';
 import { KetamaPlacement } from './ketama';

@@ -1,10 +1,10 @@
 import { checkInteger, checkOptions, checkSeed } from '../check';
 import type { BackendOptions } from '../kernel/backend';
-import { Batch, hashBatch } from '../kernel/batch';
-import type { Hasher } from '../kernel/hasher';
-import { xxh32Hasher, xxh64Hasher } from '../kernel/hashers';
+import { Batch, hashBatch } from '../kernel/keys/batch';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { xxh32Hasher, xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 import { checkName, checkWeight, RingNode } from './nodes';
 import { MAX_POINTS, Placement } from './placement';
 

@@ -1,4 +1,4 @@
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 import { FLAG_A, FLAG_B, highHalfOf, isNumberTag, unpackKey, wordCountOf } from './key-form';
 
 // The words of a record. Its length is even, so that the value is aligned.

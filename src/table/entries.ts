@@ -1,5 +1,5 @@
 import type { Backend } from '../kernel/interfaces';
-import { Key, keyError } from '../kernel/keys';
+import { Key, keyError } from '../kernel/keys/keys';
 import { highHalfOf, isInt32, isNumberTag, makeTag, NUMBER } from './key-form';
 import { KeyHasher } from './key-hasher';
 import { offsetOf, RecordLog } from './record-log';

@@ -2,7 +2,7 @@ import { isIterable, typeError } from '../check';
 import { INSPECT, summarize } from '../inspect';
 import { backendOf, BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
-import type { Key } from '../kernel/keys';
+import type { Key } from '../kernel/keys/keys';
 import type { Chunk } from './chunk';
 import { Entries } from './entries';
 import { LogIterator } from './log-iterator';

@@ -1,10 +1,10 @@
 import { isBytes } from '../check';
-import type { Hasher } from '../kernel/hasher';
-import { xxh32Hasher } from '../kernel/hashers';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { xxh32Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
-import { keyError, writeKey } from '../kernel/keys';
-import { TEXT_BYTES } from '../kernel/memory-map';
-import { packUnits } from '../kernel/utf8';
+import { keyError, writeKey } from '../kernel/keys/keys';
+import { TEXT_BYTES } from '../kernel/abi/memory-map';
+import { packUnits } from '../kernel/keys/utf8';
 import { BIGINT, BYTES, LATIN1, makeTag, MAX_KEY_BYTES, NEGATIVE_BIGINT, UTF16 } from './key-form';
 import { packUtf16, wordCountOf } from './key-form';
 

@@ -1,7 +1,7 @@
 import { BloomFilter as BuiltFilter } from 'bitloom';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { BloomFilter } from '../../src';
-import { FilterBits } from '../../src/bloom/filter-bits';
+import { FilterBits } from '../../src/filters/filter-bits';
 import { scratchFor } from '../../src/kernel/backend';
 import { BACKENDS, range, sameBytes, sum } from '../support';
 import { loadReference } from '../support/reference';

@@ -3,7 +3,7 @@ import { findDuplicates, splitLines } from 'bitloom/node';
 import fc from 'fast-check';
 import { readdirSync, readFileSync } from 'fs';
 import { describe, expect, it } from 'vitest';
-import { equalBytes } from '../../src/node/copy';
+import { equalBytes } from '../../src/node/io/copy';
 import { randomBytes, range } from '../support';
 import { collect, inPieces, KIB, linesOf, MIB, textOf, urls, useFolder } from './support';
 

@@ -1,6 +1,6 @@
-import type { Block } from '../block';
+import type { Block } from '../memory/block';
 import type { CellKernel } from '../cells';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../memory/workspace';
 
 /** The twin of one module's `probeKey`. */
 export type ProbeCells = (

@@ -1,5 +1,5 @@
 // The twin of assembly/modules/counting.ts.
-import { ADD, DELETE, TEST } from '../actions';
+import { ADD, DELETE, TEST } from '../abi/actions';
 import type { CellTwin } from './cell-kernel';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout';
 

@@ -1,5 +1,5 @@
 // The twin of assembly/layout.ts.
-import { PAGE_LINES } from '../memory-map';
+import { PAGE_LINES } from '../abi/memory-map';
 
 function mix(value: number): number {
   value = Math.imul(value ^ (value >>> 16), 0x21f0aaad);

@@ -1,6 +1,6 @@
 // The twin of assembly/modules/lines.ts.
 import type { LineKernel } from '../interfaces';
-import { EXACT, RUN, TRIM } from '../memory-map';
+import { EXACT, RUN, TRIM } from '../abi/memory-map';
 import { jsScratch, textView } from './scratch';
 
 export const LF = 0x0a;

@@ -1,5 +1,5 @@
 // The twin of assembly/modules/parquet.ts.
-import { ADD } from '../actions';
+import { ADD } from '../abi/actions';
 import type { CellTwin } from './cell-kernel';
 import { mulHigh } from './integers';
 

@@ -1,6 +1,6 @@
 import type { ProbeKernel } from '../interfaces';
-import { LINE_BITS } from '../memory-map';
-import type { Workspace } from '../workspace';
+import { LINE_BITS } from '../abi/memory-map';
+import type { Workspace } from '../memory/workspace';
 
 /** What the twins of the probe modules share. They read hashes from either backend's scratch space. */
 export abstract class ProbeTwin implements ProbeKernel {

@@ -1,5 +1,5 @@
-import { DATA } from '../memory-map';
-import { Workspace } from '../workspace';
+import { DATA } from '../abi/memory-map';
+import { Workspace } from '../memory/workspace';
 
 /** The JS backend's counterpart of the shared WASM memory. As a constant, it folds into compiled code. */
 export const jsScratch = /* @__PURE__ */ new Workspace(/* @__PURE__ */ new ArrayBuffer(DATA));

@@ -1,6 +1,6 @@
 // The twin of assembly/modules/screen.ts.
 import type { ScreenKernel } from '../screen';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../memory/workspace';
 import { lineOf, linesInPage, nextProbe, pageOf } from './layout';
 
 export class ScreenTwin implements ScreenKernel {

@@ -1,5 +1,5 @@
 // The twin of assembly/modules/textbook.ts.
-import { PAGE_BYTES } from '../memory-map';
+import { PAGE_BYTES } from '../abi/memory-map';
 import { spread } from './layout';
 import { ProbeTwin } from './probe-kernel';
 

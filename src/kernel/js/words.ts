@@ -1,5 +1,5 @@
 // The twin of assembly/modules/words.ts. JS reaches any array, so it takes arrays for addresses.
-import { AND, OR, XOR } from '../memory-map';
+import { AND, OR, XOR } from '../abi/memory-map';
 
 export function popcount32(word: number): number {
   word = (word - ((word >>> 1) & 0x55555555)) | 0;

@@ -1,0 +1,2 @@
+export { BitArray } from './bit-array';
+export type { Bit } from './bit-array';

@@ -1,0 +1,72 @@
+// The error rate of the paged layout. Keys fall unevenly on pages and lines, and crowded ones err
+// more than sparse ones make up for, so the textbook formula would promise too much.
+import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
+import type { Geometry } from '../kernel/segment';
+
+/** Bounds what a pair of a key's lines adds to the rate by being the same line, times the lines in the page. */
+const SAME_LINE_PENALTY = 0.25;
+
+/** The chance that one visit to a line leaves `bits` given bits of it untouched. */
+function missChance(bits: number, probes: number): number {
+  return (1 - bits / LINE_BITS) ** probes;
+}
+
+/**
+ * Inclusion–exclusion weights: a line accepts a query with the chance Σ weight[s] × P(s given bits
+ * are all clear). Built a probe at a time, as a probe either repeats one of the s bits or adds another.
+ */
+function exclusionWeights(probes: number): number[] {
+  let weights = [1];
+  for (let probe = 0; probe < probes; probe++) {
+    const old = [...weights, 0];
+    weights = old.map((weight, s) => weight * (1 - s / LINE_BITS) - (s && old[s - 1] * (1 - (s - 1) / LINE_BITS)));
+  }
+  return weights;
+}
+
+function logFactorial(n: number): number {
+  return n < 2 ? 0 : (n + 0.5) * Math.log(n) - n + 0.9189385332 + 1 / (12 * n);
+}
+
+/** The mean of `f` over a Poisson distribution. For a smooth `f`, a sample each deviation is enough. */
+function poissonMean(mean: number, f: (value: number) => number): number {
+  const deviation = Math.sqrt(mean);
+  const step = Math.max(1, Math.floor(deviation));
+  let sum = 0;
+  let weights = 0;
+  for (let n = Math.max(0, Math.floor(mean - 5 * deviation)); n < mean + 9 * deviation + 12; n += step) {
+    const weight = Math.exp(n * Math.log(mean) - mean - logFactorial(n));
+    sum += weight * f(n);
+    weights += weight;
+  }
+  return sum / weights;
+}
+
+/** The expected error rate of a paged filter that holds `keys` keys, more than 0. */
+export function pagedErrorRate({ bits, linesPerKey, probesPerLine }: Geometry, keys: number): number {
+  const lines = bits / LINE_BITS;
+  const weights = exclusionWeights(probesPerLine);
+
+  const rateInPages = (pageLines: number): number => {
+    const logClear = weights.map((_, s) => linesPerKey * Math.log1p((missChance(s, probesPerLine) - 1) / pageLines));
+    const rateWith = (pageKeys: number): number =>
+      Math.abs(weights.reduce((sum, weight, s) => sum + weight * Math.exp(pageKeys * logClear[s]), 0)) ** linesPerKey;
+    const rate = pageLines === lines ? rateWith(keys) : poissonMean((keys * pageLines) / lines, rateWith);
+    return rate * (1 + SAME_LINE_PENALTY / pageLines) ** ((linesPerKey * (linesPerKey - 1)) / 2);
+  };
+
+  const lastLines = lines % PAGE_LINES;
+  const wholeLines = lines - lastLines;
+  const rate =
+    ((wholeLines && wholeLines * rateInPages(PAGE_LINES)) + (lastLines && lastLines * rateInPages(lastLines))) / lines;
+  // An absent key can also have the very hash of a present one.
+  return Math.min(1, rate + keys / 2 ** 64);
+}
+
+/** The chance that adding a key sets a given bit. */
+export function chanceOfSetting({ layout, bits, linesPerKey, probesPerLine }: Geometry): number {
+  if (layout === 'textbook') return 1 - (1 - 1 / bits) ** linesPerKey;
+  const pageLines = Math.min(PAGE_LINES, bits / LINE_BITS);
+  const inPage = 1 - (1 + (missChance(1, probesPerLine) - 1) / pageLines) ** linesPerKey;
+  return (inPage * pageLines * LINE_BITS) / bits;
+}

@@ -1,0 +1,88 @@
+import { checkInteger, checkOptions, checkRate, rangeError } from '../check';
+import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
+import type { Geometry } from '../kernel/segment';
+import { pagedErrorRate } from './error-model';
+
+export const DEFAULT_ERROR_RATE = 0.01;
+/** 256 GiB. The layout picks among at most 2^32 lines. */
+export const MAX_FILTER_BITS = 2 ** 41;
+
+const MIN_ERROR_RATE = 1e-15;
+/** Packing more of the textbook's hashes than this into one line would cost over 4% in memory. */
+const HASHES_PER_LINE = 7.2;
+/** From here on a filter is whole pages, which costs at most 0.1%. */
+const WHOLE_PAGES_FROM_LINES = 65536;
+
+/** The job that a filter is sized for. */
+export interface BloomTarget {
+  /** How many distinct keys the filter is to hold. */
+  capacity: number;
+  /** The most that it may wrongly say "present" when it holds that many. The default is 0.01. */
+  errorRate?: number;
+}
+
+/** What `planBloom` returns. */
+export interface BloomPlan {
+  /** The number of bits. */
+  bits: number;
+  /** The memory that the bits take. Saved, they take 0.1% and 64 bytes more. */
+  bytes: number;
+  /** How many bits a key sets. */
+  hashes: number;
+  /** The expected rate at capacity, a little under the one asked for. */
+  errorRate: number;
+}
+
+let lastPlan: { capacity: number; errorRate: number; geometry: Geometry } | undefined;
+
+function searchGeometry(capacity: number, errorRate: number): Geometry {
+  const idealHashes = -Math.log2(errorRate);
+  const linesPerKey = Math.ceil(idealHashes / HASHES_PER_LINE);
+  // Crowded lines favour slightly fewer probes than the textbook would take.
+  const probesPerLine = Math.max(1, Math.round((0.95 * idealHashes) / linesPerKey + 0.18));
+  const hashes = linesPerKey * probesPerLine;
+  // The margin makes single filters meet the rate, and not only their average. They vary most when
+  // they are small, where memory is cheap, and hardly at all with few hashes.
+  const deviations = capacity < 10_000 ? 2 : Math.min(1, hashes / 6);
+  const keys = capacity * 1.004 + deviations * Math.sqrt(capacity);
+
+  // Start at the textbook size, which is too small, and take steps that do not overshoot.
+  let lines = (-hashes * keys) / Math.log1p(-(errorRate ** (1 / hashes))) / LINE_BITS;
+  for (;;) {
+    const unit = lines > WHOLE_PAGES_FROM_LINES ? PAGE_LINES : 1;
+    lines = Math.ceil(lines / unit) * unit;
+    const geometry: Geometry = { layout: 'paged', bits: lines * LINE_BITS, linesPerKey, probesPerLine };
+    if (geometry.bits > MAX_FILTER_BITS) {
+      throw new RangeError(`capacity ${capacity} at errorRate ${errorRate} needs more than the limit of 256 GiB`);
+    }
+    const excess = Math.log(pagedErrorRate(geometry, keys) / errorRate);
+    if (excess <= 0) return geometry;
+    lines *= 1 + Math.max(excess / (0.8 * hashes), 1 / 2048);
+  }
+}
+
+/** The smallest paged geometry that meets a target. Checks both arguments. */
+export function planGeometry(capacity: number, errorRate: number = DEFAULT_ERROR_RATE): Geometry {
+  if (!lastPlan || lastPlan.capacity !== capacity || lastPlan.errorRate !== errorRate) {
+    checkInteger('capacity', capacity, 1, Number.MAX_SAFE_INTEGER);
+    // Equal 64-bit hashes put a floor under the rate.
+    const floor = Math.max(MIN_ERROR_RATE, capacity / 2 ** 63);
+    if (checkRate('errorRate', errorRate) < floor) {
+      throw rangeError('errorRate', `at least ${floor} for capacity ${capacity}`, errorRate);
+    }
+    lastPlan = { capacity, errorRate, geometry: searchGeometry(capacity, errorRate) };
+  }
+  return lastPlan.geometry;
+}
+
+/** What `new BloomFilter(target)` would build, without allocating it. */
+export function planBloom(target: BloomTarget): BloomPlan {
+  const { capacity, errorRate } = checkOptions(target, ['capacity', 'errorRate', 'seed', 'backend']);
+  const geometry = planGeometry(capacity, errorRate);
+  return {
+    bits: geometry.bits,
+    bytes: geometry.bits / 8,
+    hashes: geometry.linesPerKey * geometry.probesPerLine,
+    errorRate: pagedErrorRate(geometry, capacity),
+  };
+}

@@ -1,0 +1,26 @@
+import { scratchFor } from '../backend';
+import { Hasher } from './hasher';
+import type { Backend, HashKernel } from '../interfaces';
+import { murmur128Twin } from '../js/murmur128';
+import { murmur32Twin } from '../js/murmur32';
+import { xxh32Twin } from '../js/xxh32';
+import { xxh64Twin } from '../js/xxh64';
+import { murmur128Binary, murmur32Binary, xxh32Binary, xxh64Binary } from '../wasm/binaries';
+import type { WasmBinary } from '../wasm/types';
+
+/** Gives an algorithm's hasher for a backend, or for the default one. */
+export type HasherSource = (backend?: Backend) => Hasher;
+
+function hasherSource(binary: WasmBinary, twin: HashKernel): HasherSource {
+  let wasm: Hasher | undefined;
+  let js: Hasher | undefined;
+  return (backend) => {
+    const scratch = scratchFor(backend);
+    return scratch.memory ? (wasm ??= new Hasher(scratch, scratch.kernel(binary))) : (js ??= new Hasher(scratch, twin));
+  };
+}
+
+export const xxh32Hasher = /* @__PURE__ */ hasherSource(xxh32Binary, xxh32Twin);
+export const xxh64Hasher = /* @__PURE__ */ hasherSource(xxh64Binary, xxh64Twin);
+export const murmur32Hasher = /* @__PURE__ */ hasherSource(murmur32Binary, murmur32Twin);
+export const murmur128Hasher = /* @__PURE__ */ hasherSource(murmur128Binary, murmur128Twin);

@@ -1,0 +1,58 @@
+import { DATA, LINE_BYTES } from '../abi/memory-map';
+import { createMemory } from '../wasm/runtime';
+import { Workspace } from './workspace';
+
+/** The most that one block holds: typed arrays and WASM addresses both give out at twice this. */
+export const MAX_BLOCK_BYTES = 2 ** 31;
+
+// On x64 a process has room for only about a hundred WASM memories, which we share with other libraries.
+const OWN_MEMORY_BYTES = 256 * 1024;
+/** A block of this size is worth a memory even when they are scarce. */
+const PRIORITY_BYTES = 64 * 1024 * 1024;
+const PLENTIFUL_MEMORIES = 64;
+const SPARE_MEMORIES = 8;
+/** A refusal costs several garbage collections, so after one this many blocks do not ask. */
+const PAUSE_AFTER_REFUSAL = 64;
+
+let memoriesMade = 0;
+let pause = 0;
+
+function tryOwnWorkspace(byteLength: number): Workspace | undefined {
+  const polite = byteLength < PRIORITY_BYTES;
+  if (polite && pause > 0) {
+    pause--;
+    return undefined;
+  }
+  try {
+    if (polite && memoriesMade >= PLENTIFUL_MEMORIES && memoriesMade % SPARE_MEMORIES === 0) {
+      // Nothing tells how many are left, so see that the next few can be had with as many to spare.
+      Array.from({ length: 2 * SPARE_MEMORIES }, () => createMemory(0));
+    }
+    const memory = createMemory(DATA + byteLength);
+    memoriesMade++;
+    return new Workspace(memory.buffer, memory);
+  } catch {
+    pause = PAUSE_AFTER_REFUSAL;
+    return undefined;
+  }
+}
+
+/**
+ * Zeroed storage for bits, rounded up to whole cache lines. A large block of the WASM backend owns a
+ * memory, where kernels work on it in place. Any other is an ordinary typed array. The garbage
+ * collector frees both.
+ */
+export class Block {
+  readonly own: Workspace | undefined;
+  readonly bytes: Uint8Array;
+  readonly words: Int32Array;
+
+  constructor(byteLength: number, readonly scratch: Workspace) {
+    const length = Math.ceil(byteLength / LINE_BYTES) * LINE_BYTES;
+    this.own = scratch.memory && length >= OWN_MEMORY_BYTES ? tryOwnWorkspace(length) : undefined;
+    const buffer = this.own?.buffer ?? new ArrayBuffer(length);
+    const offset = this.own ? DATA : 0;
+    this.bytes = new Uint8Array(buffer, offset, length);
+    this.words = new Int32Array(buffer, offset, length / 4);
+  }
+}

@@ -1,0 +1,67 @@
+// How a build divides its memory, and the filter among its threads.
+import { cpus } from 'os';
+import { allPages } from '../../filters/filter-bits';
+import { byteLengthOf, Shape } from '../../filters/shape';
+import { PAGE_BYTES } from '../../kernel/abi/memory-map';
+import { clamp, GIB, KIB, MIB } from '../io/job';
+
+export const HASH_BYTES = 8;
+export const MAX_THREADS = 64;
+
+/** Beyond this many, the thread that reads cannot keep up. */
+const MAX_DEFAULT_THREADS = 8;
+/** A thread takes as long to start as this much text takes to add. */
+const TEXT_PER_THREAD = 32 * MIB;
+const MEMORY_PER_THREAD = 96 * MIB;
+const MAX_PART_BYTES = GIB;
+/**
+ * Probing all over a gigabyte misses the cache for the page table as well as for the bits, and takes
+ * nearly twice as long as probing a block of hashes that all fall in a zone of this size.
+ */
+const MAX_ZONE_BYTES = 64 * MIB;
+const MIN_BLOCK_BYTES = 512;
+const MAX_BLOCK_BYTES = 512 * KIB;
+/** Of the working memory. The rest is for text and hashes on their way, and for the zones' blocks. */
+const BITS_SHARE = 13 / 16;
+const BLOCKS_SHARE = 2 / 16;
+
+/** The filter in equal runs of pages, each of equal zones. Part `i` belongs to thread `i % threads`. */
+export interface Parts {
+  readonly shape: Shape;
+  readonly count: number;
+  readonly pagesEach: number;
+  readonly zonesEach: number;
+  /** The first so many are in memory while the input is read. The hashes of the others wait in the spill. */
+  readonly resident: number;
+  /** Each zone's hashes are gathered in blocks of this size. */
+  readonly blockBytes: number;
+}
+
+export function defaultThreads(memory: number, inputBytes = Infinity): number {
+  const useful = Math.min(cpus().length, memory / MEMORY_PER_THREAD, inputBytes / TEXT_PER_THREAD);
+  return clamp(useful, 1, MAX_DEFAULT_THREADS);
+}
+
+/** How much text a thread is given at a time. */
+export function batchBytes(memory: number, threads: number): number {
+  return clamp(memory / threads / 256, 64 * KIB, 2 * MIB);
+}
+
+export function planParts(shape: Shape, memory: number, threads: number): Parts {
+  const pages = allPages(shape).end;
+  // Past 2 GiB the buffers are as large as is useful, and the rest can go to the bits.
+  const shared = Math.min(memory, 2 * GIB);
+  const threadPages = Math.max(1, Math.floor((memory - shared * (1 - BITS_SHARE)) / threads / PAGE_BYTES));
+  const partsPerThread = Math.ceil(pages / threads / Math.min(threadPages, MAX_PART_BYTES / PAGE_BYTES));
+  const leastPages = Math.ceil(pages / threads / partsPerThread);
+  const zonesEach = Math.ceil((leastPages * PAGE_BYTES) / MAX_ZONE_BYTES);
+  const pagesEach = Math.ceil(leastPages / zonesEach) * zonesEach;
+  const count = Math.ceil(pages / pagesEach);
+  const resident = Math.min(count, threads * Math.floor(threadPages / leastPages));
+  const zones = count * zonesEach;
+  if (zones * MIN_BLOCK_BYTES > Math.max(shared * BLOCKS_SHARE, 4 * MIB)) {
+    throw new RangeError(`memory is too small for a filter of ${byteLengthOf(shape)} bytes: allow more`);
+  }
+  const blockBytes = clamp((shared * BLOCKS_SHARE) / zones, MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) & -HASH_BYTES;
+  return { shape, count, pagesEach, zonesEach, resident, blockBytes };
+}

@@ -1,0 +1,174 @@
+// What one thread of a build does. It hashes text for all the threads, and sets the bits of its own parts.
+import { xxh64Hasher } from '../../kernel/hashing/hashers';
+import { pageOf } from '../../kernel/js/layout';
+import { hashLines } from '../../kernel/keys/lines';
+import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
+import { Buckets } from '../io/buckets';
+import { HASH_BYTES, Parts } from './build-plan';
+import { countsToStarts } from '../io/counting-sort';
+import { bytesOf, OpenFile, readAt } from '../io/files';
+import { FilterWriter } from '../filter-file/filter-writer';
+import { PageWindow } from '../filter-file/page-window';
+import type { Extent } from '../io/spill';
+
+export interface BuilderSetup {
+  readonly thread: number;
+  readonly threads: number;
+  readonly seed: number;
+  readonly trim: boolean;
+  /** Each carries the hashes of one batch between threads. */
+  readonly trays: readonly Int32Array[];
+}
+
+export type Task =
+  /** From now on hashes are sorted by zone. In tray `t`, those of zone `z` end before key `ends[t][z]`. */
+  | { kind: 'plan'; parts: Parts; ends: readonly Int32Array[] }
+  /** These two fill a tray, and answer with the number of keys. */
+  | { kind: 'hash'; tray: number; text: Uint8Array }
+  | { kind: 'load'; tray: number; file: OpenFile; extent: Extent }
+  /** Adds the tray's hashes to this thread's resident parts. */
+  | { kind: 'add'; tray: number }
+  /** Comes after the last 'add'. */
+  | { kind: 'flush' }
+  /** Adds the hashes that waited for a part. */
+  | { kind: 'replay'; part: number; file: OpenFile; extents: Extent[] }
+  | { kind: 'write'; part: number; file: OpenFile; firstPage: number; pages: number }
+  /** Answers with the number of bits that are set in a part. */
+  | { kind: 'count'; part: number };
+
+/** A counting sort. Leaves in `ends` where each zone's hashes end. */
+function sortByZone(hashes: Int32Array, zoneOf: Int32Array, parts: Parts, sorted: Int32Array, ends: Int32Array): void {
+  const lines = parts.shape.bits / LINE_BITS;
+  const zonePages = parts.pagesEach / parts.zonesEach;
+  ends.fill(0);
+  for (let i = 0; i < zoneOf.length; i++) ends[(zoneOf[i] = (pageOf(hashes[2 * i + 1], lines) / zonePages) | 0)]++;
+  countsToStarts(ends);
+  for (let i = 0; i < zoneOf.length; i++) {
+    const at = 2 * ends[zoneOf[i]]++;
+    sorted[at] = hashes[2 * i];
+    sorted[at + 1] = hashes[2 * i + 1];
+  }
+}
+
+/** The hashes of one zone in a sorted tray. */
+export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): Uint8Array {
+  const start = zone && ends[zone - 1];
+  return new Uint8Array(tray.buffer, start * HASH_BYTES, (ends[zone] - start) * HASH_BYTES);
+}
+
+export class Builder {
+  private readonly hasher = xxh64Hasher();
+  private readonly hashes: Int32Array;
+  private readonly zoneOf: Int32Array;
+  private readonly windows: PageWindow[] = [];
+  // Known from the task 'plan' on, before which only text is hashed.
+  private parts!: Parts;
+  private gathered!: Buckets;
+  private ends: readonly Int32Array[] = [];
+  private block = new Int32Array(0);
+  private writer: FilterWriter | undefined;
+
+  constructor(private readonly setup: BuilderSetup) {
+    this.hashes = new Int32Array(setup.trays[0].length);
+    this.zoneOf = new Int32Array(this.hashes.length / 2);
+  }
+
+  perform(task: Task): number {
+    switch (task.kind) {
+      case 'plan':
+        return this.plan(task.parts, task.ends);
+      case 'hash':
+        return this.fillTray(task.tray, this.hash(task.text));
+      case 'load':
+        readAt(task.file, bytesOf(this.hashes).subarray(0, task.extent.length), task.extent.position);
+        return this.fillTray(task.tray, task.extent.length / HASH_BYTES);
+      case 'add':
+        return this.add(task.tray);
+      case 'flush':
+        this.gathered.flushAll();
+        return 0;
+      case 'replay':
+        return this.replay(this.windowOn(task.part), task.file, task.extents);
+      case 'write':
+        return this.write(this.windowOn(task.part), task.file, task.firstPage, task.pages);
+      case 'count':
+        return this.windowOn(task.part).popcount();
+    }
+  }
+
+  private plan(parts: Parts, ends: readonly Int32Array[]): number {
+    this.parts = parts;
+    this.ends = ends;
+    this.block = new Int32Array(parts.blockBytes / 4);
+    for (let part = this.setup.thread; part < parts.resident; part += this.setup.threads) {
+      const window = new PageWindow(parts.shape, parts.pagesEach, this.hasher.scratch);
+      window.moveTo(part * parts.pagesEach);
+      this.windows.push(window);
+    }
+    this.gathered = new Buckets(this.windows.length * parts.zonesEach, parts.blockBytes, (zone, block) =>
+      this.windows[Math.floor(zone / parts.zonesEach)].add(
+        new Int32Array(block.buffer, block.byteOffset, block.length / 4)
+      )
+    );
+    return 0;
+  }
+
+  private hash(text: Uint8Array): number {
+    const { hasher, hashes, setup } = this;
+    let keys = 0;
+    hashLines(hasher, text, setup.trim, setup.seed | 0, 0, (count) => {
+      hashes.set(hasher.scratch.hashes.subarray(0, 2 * count), 2 * keys);
+      keys += count;
+    });
+    return keys;
+  }
+
+  private fillTray(index: number, keys: number): number {
+    const tray = this.setup.trays[index];
+    const ends = this.ends[index];
+    if (ends?.length > 1) {
+      sortByZone(this.hashes, this.zoneOf.subarray(0, keys), this.parts, tray, ends);
+    } else {
+      tray.set(this.hashes.subarray(0, 2 * keys));
+      ends?.fill(keys);
+    }
+    return keys;
+  }
+
+  private add(index: number): number {
+    const { thread, threads, trays } = this.setup;
+    const { zonesEach } = this.parts;
+    for (let bucket = 0; bucket < this.gathered.count; bucket++) {
+      const part = thread + Math.floor(bucket / zonesEach) * threads;
+      const zone = part * zonesEach + (bucket % zonesEach);
+      this.gathered.addRecords(bucket, hashesOfZone(trays[index], this.ends[index], zone));
+    }
+    return 0;
+  }
+
+  /** A part that was not resident takes over the first window, whose own part has been written by then. */
+  private windowOn(part: number): PageWindow {
+    const { resident, pagesEach } = this.parts;
+    const window = this.windows[part < resident ? Math.floor(part / this.setup.threads) : 0];
+    if (window.firstPage !== part * pagesEach) {
+      window.moveTo(part * pagesEach);
+      window.bytes.fill(0);
+    }
+    return window;
+  }
+
+  private replay(window: PageWindow, file: OpenFile, extents: readonly Extent[]): number {
+    for (const { position, length } of extents) {
+      readAt(file, bytesOf(this.block).subarray(0, length), position);
+      window.add(this.block.subarray(0, length / 4));
+    }
+    return 0;
+  }
+
+  private write(window: PageWindow, file: OpenFile, firstPage: number, pages: number): number {
+    const start = (firstPage - window.firstPage) * PAGE_BYTES;
+    const payload = window.bytes.subarray(start, start + pages * PAGE_BYTES);
+    (this.writer ??= new FilterWriter(file, this.parts.shape)).write(firstPage, payload);
+    return payload.length;
+  }
+}

@@ -1,0 +1,188 @@
+// Hands the work of a build to its threads. Each batch of text is hashed once, by one thread, into a
+// tray that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
+import { allPages } from '../../filters/filter-bits';
+import { byteLengthOf } from '../../filters/shape';
+import { LF } from '../../kernel/js/lines';
+import { Buckets } from '../io/buckets';
+import { HASH_BYTES, Parts } from './build-plan';
+import { hashesOfZone, Task } from './build-tasks';
+import { bytesOf, OpenFile } from '../io/files';
+import { inBackground, Job, MIB } from '../io/job';
+import { Extent, Spill } from '../io/spill';
+import { startThreads, Thread } from '../io/threads';
+
+/** Enough that a worker has a task waiting whenever it finishes one. */
+const TRAYS_PER_WORKER = 3;
+/** Long work is asked for in steps, between which the job reports progress and can be stopped. */
+const WRITE_STEP_PAGES = 4096;
+const REPLAY_STEP_BYTES = 4 * MIB;
+
+function sharedWords(length: number): Int32Array {
+  return new Int32Array(new SharedArrayBuffer(4 * length));
+}
+
+/** What is done with the hashes in a tray. */
+type Delivery = (tray: number, keys: number) => Promise<unknown> | void;
+
+export class BuildTeam {
+  private readonly threads: Thread[];
+  private readonly trays: Int32Array[];
+  private readonly texts: Uint8Array[];
+  /** Settles when a tray, and the text that goes with it, may be refilled. */
+  private readonly trayWork: Promise<void>[] = [];
+  private turn = 0;
+  /** Every hash, while the filter's size is unknown. */
+  private readonly spool: Spill;
+  /** The hashes of the parts that are not resident. */
+  private readonly spill: Spill;
+
+  constructor(
+    setup: { threads: number; seed: number; trim: boolean },
+    private readonly batchBytes: number,
+    tempDir: string,
+    private readonly job: Job
+  ) {
+    const length = setup.threads === 1 ? 1 : TRAYS_PER_WORKER * setup.threads;
+    // At most every other byte ends a key, and a hash is two words.
+    this.trays = Array.from({ length }, () => sharedWords(batchBytes + (batchBytes % 2)));
+    this.texts = Array.from({ length }, () => new Uint8Array(batchBytes));
+    this.spool = new Spill(tempDir);
+    this.spill = new Spill(tempDir);
+    this.threads = startThreads({ ...setup, trays: this.trays });
+  }
+
+  /** Hashes the text into the spool, and returns the number of keys. */
+  async spoolText(chunks: AsyncIterable<Uint8Array>): Promise<number> {
+    await this.hashText(chunks, (tray, keys) => this.spool.append(0, bytesOf(this.trays[tray].subarray(0, 2 * keys))));
+    return this.spool.bytes / HASH_BYTES;
+  }
+
+  /** Adds the keys of the text, or without it those of the spool, and returns their number. */
+  async add(parts: Parts, chunks: AsyncIterable<Uint8Array> | undefined): Promise<number> {
+    const { trays, spill } = this;
+    const zones = parts.count * parts.zonesEach;
+    const firstWaiting = parts.resident * parts.zonesEach;
+    const ends = trays.map(() => sharedWords(zones));
+    await this.performOnAll({ kind: 'plan', parts, ends });
+    const waiting = new Buckets(zones - firstWaiting, parts.blockBytes, (bucket, block) =>
+      spill.append(firstWaiting + bucket, block)
+    );
+    let total = 0;
+    const deliver: Delivery = (tray, keys) => {
+      total += keys;
+      const added = inBackground(this.performOnAll({ kind: 'add', tray }));
+      for (let zone = firstWaiting; zone < zones; zone++) {
+        waiting.addRecords(zone - firstWaiting, hashesOfZone(trays[tray], ends[tray], zone));
+      }
+      return added;
+    };
+    await (chunks ? this.hashText(chunks, deliver) : this.loadSpool(deliver));
+    waiting.flushAll();
+    await this.performOnAll({ kind: 'flush' });
+    return total;
+  }
+
+  /** Completes and writes every part, and returns the number of bits that are set. */
+  async write(parts: Parts, file: OpenFile): Promise<number> {
+    const { threads } = this;
+    this.job.begin('writing', byteLengthOf(parts.shape) + this.spill.bytes);
+    let setBits = 0;
+    const writeOwnParts = async (thread: Thread, index: number): Promise<void> => {
+      for (let part = index; part < parts.count; part += threads.length) {
+        for (let i = 0; i < parts.zonesEach; i++) await this.replay(thread, part, part * parts.zonesEach + i);
+        const end = Math.min((part + 1) * parts.pagesEach, allPages(parts.shape).end);
+        for (let firstPage = part * parts.pagesEach; firstPage < end; firstPage += WRITE_STEP_PAGES) {
+          const { value } = await thread.perform({ kind: 'write', part, file, firstPage, pages: WRITE_STEP_PAGES });
+          await this.job.advance(value);
+        }
+        const { value } = await thread.perform({ kind: 'count', part });
+        setBits += value;
+      }
+    };
+    try {
+      await Promise.all(threads.map(writeOwnParts));
+      return setBits;
+    } finally {
+      // The caller closes the file next, and a thread still at work could then write to another's.
+      await this.stop();
+    }
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.threads.map((thread) => thread.stop()));
+    await Promise.allSettled(this.trayWork);
+    this.spool.close();
+    this.spill.close();
+  }
+
+  private performOnAll(task: Task): Promise<unknown> {
+    return Promise.all(this.threads.map((thread) => thread.perform(task)));
+  }
+
+  private async freeTray(): Promise<number> {
+    const tray = this.turn++ % this.trays.length;
+    await this.trayWork[tray];
+    return tray;
+  }
+
+  private fill(task: Task & { tray: number }, deliver: Delivery): void {
+    const { tray } = task;
+    const work = async (): Promise<void> => {
+      const { value: keys, text } = await this.threads[tray % this.threads.length].perform(task);
+      if (text?.buffer.byteLength === this.batchBytes) this.texts[tray] = new Uint8Array(text.buffer);
+      await deliver(tray, keys);
+    };
+    this.trayWork[tray] = inBackground(work());
+  }
+
+  private async hashText(chunks: AsyncIterable<Uint8Array>, deliver: Delivery): Promise<void> {
+    let tray = await this.freeTray();
+    let length = 0;
+    const send = async (text: Uint8Array): Promise<void> => {
+      this.fill({ kind: 'hash', tray, text }, deliver);
+      tray = await this.freeTray();
+      length = 0;
+    };
+    for await (let chunk of chunks) {
+      while (chunk.length > 0) {
+        const room = this.batchBytes - length;
+        let end = chunk.subarray(0, room).lastIndexOf(LF) + 1;
+        this.texts[tray].set(chunk.subarray(0, end), length);
+        length += end;
+        // A line that is longer than a batch travels alone.
+        if (length === 0) await send(new Uint8Array(chunk.subarray(0, (end = chunk.indexOf(LF) + 1))));
+        else if (end < chunk.length) await send(this.texts[tray].subarray(0, length));
+        chunk = chunk.subarray(end);
+      }
+    }
+    await send(this.texts[tray].subarray(0, length));
+    await Promise.all(this.trayWork);
+  }
+
+  private async loadSpool(deliver: Delivery): Promise<void> {
+    const { spool, job } = this;
+    job.begin('adding', spool.bytes);
+    for (const extent of spool.extentsOf(0)) {
+      this.fill({ kind: 'load', tray: await this.freeTray(), file: spool.file, extent }, deliver);
+      await job.advance(extent.length);
+    }
+    await Promise.all(this.trayWork);
+    spool.close();
+  }
+
+  private async replay(thread: Thread, part: number, zone: number): Promise<void> {
+    let extents: Extent[] = [];
+    let bytes = 0;
+    const send = async (): Promise<void> => {
+      await thread.perform({ kind: 'replay', part, file: this.spill.file, extents });
+      await this.job.advance(bytes);
+      extents = [];
+      bytes = 0;
+    };
+    for (const extent of this.spill.extentsOf(zone)) {
+      extents.push(extent);
+      if ((bytes += extent.length) >= REPLAY_STEP_BYTES) await send();
+    }
+    if (bytes > 0) await send();
+  }
+}

@@ -1,0 +1,97 @@
+import { dirname } from 'path';
+import { planGeometry } from '../../filters/plan';
+import { estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
+import { checkInteger, checkSeed } from '../../check';
+import { checkTrim, LineOptions } from '../../kernel/keys/lines';
+import { batchBytes, defaultThreads, MAX_THREADS, planParts } from './build-plan';
+import { BuildTeam } from './build-team';
+import { checkPath } from '../io/files';
+import { FilterStats, infoOf, statsOf } from '../filter-file/filter-info';
+import { checkNotInput, Input, sourcesOf, totalBytes } from '../io/input';
+import { checkMemory, GIB, halfOfMemory, Job, JobOptions, MemoryOptions, workingMemory } from '../io/job';
+import { Destination, fileDestination, replaceFile } from '../io/output';
+import type { TempOptions } from '../io/spill';
+import { readText } from '../text/text';
+
+/** Files are for long lists, where one wrong answer in a hundred would be a great many. */
+export const DEFAULT_FILE_ERROR_RATE = 1e-4;
+
+/** The options of `buildFilter`. */
+export interface BuildOptions extends JobOptions, MemoryOptions, LineOptions, TempOptions {
+  /** How many distinct keys the filter is to hold. The default is the number of keys in the input. */
+  capacity?: number;
+  /** The most that it may wrongly say "present" when it holds that many. The default is 0.0001. */
+  errorRate?: number;
+  /** An integer from 0 to 2^32 − 1. The default is 0. */
+  seed?: number;
+  /** From 1, which starts no worker, to 64. The default suits the cores, the memory and the input. */
+  threads?: number;
+}
+
+/** The filter that `buildFilter` wrote. */
+export interface BuildResult extends FilterStats {
+  /** How many keys were read, repeats included. */
+  keys: number;
+  /** How many keys it was sized for. */
+  capacity: number;
+}
+
+/** Repeated keys take no room, so it is the bits that tell whether more lines than planned were too many. */
+function checkNotOverfilled(shape: Shape, setBits: number, keys: number, capacity: number, errorRate: number): void {
+  if (keys <= capacity || estimateErrorRate(shape, setBits) <= errorRate) return;
+  const distinct = estimateSize(shape, setBits);
+  const repeats = setBits < 0.99 * shape.bits && distinct < 0.9 * keys ? ` (about ${distinct} distinct)` : '';
+  throw new RangeError(
+    `the input has ${keys} keys${repeats}, too many for capacity ${capacity}: ` +
+      `a capacity of ${keys} would do, or leave it out to have them counted`
+  );
+}
+
+/** An empty input is usually a download that failed, and must not wipe out the last good list. */
+function checkNothingToLose({ name, stats }: Destination, empty: Shape): void {
+  if (!stats || stats.size <= infoOf(empty).fileBytes) return;
+  throw new RangeError(`${name}: not replaced, as the input has no keys; to empty it, state a capacity`);
+}
+
+/**
+ * Writes the filter of the inputs' lines to a file, which is byte for byte what `toBytes` gives for those
+ * keys. `memory` is 4 GiB or half the machine's, whichever is less, and `tempDir` the output's folder, unless given.
+ */
+export async function buildFilter(
+  inputs: Input | readonly Input[],
+  output: string,
+  options: BuildOptions = {}
+): Promise<BuildResult> {
+  const job = new Job(options, ['capacity', 'errorRate', 'seed', 'trim', 'memory', 'threads', 'tempDir']);
+  const { errorRate = DEFAULT_FILE_ERROR_RATE, seed = 0, memory = Math.min(4 * GIB, halfOfMemory()) } = options;
+  const counting = options.capacity === undefined;
+  planGeometry(counting ? 1 : (options.capacity as number), errorRate);
+  checkMemory(memory);
+  const sources = sourcesOf(inputs);
+  const destination = fileDestination(output);
+  checkNotInput(output, destination.stats, sources);
+  const { threads = defaultThreads(memory, totalBytes(sources)), tempDir = dirname(destination.path) } = options;
+  const setup = {
+    threads: checkInteger('threads', threads, 1, MAX_THREADS),
+    seed: checkSeed(seed),
+    trim: checkTrim({ trim: options.trim }),
+  };
+  const working = workingMemory(memory, threads > 1 ? threads : 0);
+
+  const team = new BuildTeam(setup, batchBytes(working, threads), checkPath('tempDir', tempDir), job);
+  try {
+    const text = readText(sources, job, setup.trim);
+    const capacity = options.capacity ?? Math.max(1, await team.spoolText(text));
+    const shape = shapeOf(planGeometry(capacity, errorRate), seed);
+    const parts = planParts(shape, working, threads);
+    const keys = await team.add(parts, counting ? undefined : text);
+    if (keys === 0 && counting) checkNothingToLose(destination, shape);
+    return await replaceFile(destination, job, async (file) => {
+      const setBits = await team.write(parts, file);
+      checkNotOverfilled(shape, setBits, keys, capacity, errorRate);
+      return { keys, capacity, ...statsOf(shape, setBits) };
+    });
+  } finally {
+    await team.stop();
+  }
+}

@@ -1,0 +1,174 @@
+import { viewOf } from '../../format/header';
+import { xxh64Hasher } from '../../kernel/hashing/hashers';
+import { checkTrim, hashLines, LineOptions } from '../../kernel/keys/lines';
+import { openReader } from './filter-jobs';
+import { Input, sourcesOf } from '../io/input';
+import { checkBoolean, checkMemory, GIB, halfOfMemory, inBackground, Job, JobOptions } from '../io/job';
+import { MemoryOptions, workingMemory } from '../io/job';
+import { LineWriter, OutputOptions } from '../text/line-writer';
+import { Lookup, lookupIn } from './lookup';
+import { MAX_CHUNK_BYTES, MAX_CHUNK_KEYS, MAX_LINE_BYTES, readText } from '../text/text';
+
+/** A key's hash and answer, and if it may be written, where it starts and ends. */
+const KEY_BYTES = 9;
+const WRITTEN_KEY_BYTES = KEY_BYTES + 8;
+/** Offsets are signed 32-bit integers. */
+const MAX_BATCH_BYTES = 2 * GIB - MAX_CHUNK_BYTES;
+/** When the input pauses this long, the lines so far are answered, as somebody may be waiting for them. */
+const PAUSE_MILLISECONDS = 250;
+
+/** The options of `checkLines`. */
+export interface CheckOptions extends JobOptions, MemoryOptions, LineOptions, OutputOptions {
+  /** Selects the lines that are absent. */
+  invert?: boolean;
+}
+
+/** What `checkLines` counted. */
+export interface CheckResult {
+  /** How many lines were looked up. Empty ones are not. */
+  keys: number;
+  /** How many of them were selected: the present ones, or with `invert` the absent ones. */
+  selected: number;
+}
+
+/** Lines that wait to be looked up together. The arrays take memory only as far as they are filled. */
+class LineBatch {
+  readonly result: CheckResult = { keys: 0, selected: 0 };
+  keys = 0;
+  private readonly hasher = xxh64Hasher();
+  private readonly limit: number;
+  private readonly hashes: Int32Array;
+  private readonly answers: Uint8Array;
+  /** Where each key starts and ends in the text. */
+  private readonly bounds: Int32Array;
+  private text: Uint8Array;
+  private textLength = 0;
+
+  constructor(
+    private readonly lookup: Lookup,
+    private readonly rules: { seed: number; trim: boolean; invert: boolean },
+    private readonly writer: LineWriter | undefined,
+    private readonly job: Job
+  ) {
+    this.limit = Math.min(lookup.batchBytes, MAX_BATCH_BYTES);
+    const maxKeys = Math.ceil(this.limit / (writer ? WRITTEN_KEY_BYTES : KEY_BYTES)) + MAX_CHUNK_KEYS;
+    this.hashes = new Int32Array(2 * maxKeys);
+    this.answers = new Uint8Array(maxKeys);
+    this.bounds = new Int32Array(writer ? 2 * maxKeys : 0);
+    this.text = new Uint8Array(writer && this.limit > 0 ? this.limit + MAX_CHUNK_BYTES : 0);
+  }
+
+  get full(): boolean {
+    return this.textLength + this.keys * (this.writer ? WRITTEN_KEY_BYTES : KEY_BYTES) >= this.limit;
+  }
+
+  add(chunk: Uint8Array): void {
+    const { scratch } = this.hasher;
+    hashLines(this.hasher, chunk, this.rules.trim, this.rules.seed | 0, 0, (count, _line, offset) => {
+      this.hashes.set(scratch.hashes.subarray(0, 2 * count), 2 * this.keys);
+      if (this.writer) this.addBounds(this.textLength + offset, count);
+      this.keys += count;
+    });
+    if (!this.writer) return;
+    // With no room to wait in, the chunk is answered while it is still valid.
+    if (this.limit === 0) this.text = chunk;
+    else this.text.set(chunk, this.textLength);
+    this.textLength += chunk.length;
+  }
+
+  /** Looks the lines up, writes those that are selected, and empties the batch. */
+  async answer(): Promise<void> {
+    const { keys, writer, result } = this;
+    const answers = this.answers.subarray(0, keys);
+    for (const steps = this.lookup.answer(this.hashes, answers); !steps.next().done; ) await this.job.advance(0);
+    const present = countOnes(answers);
+    result.keys += keys;
+    result.selected += this.rules.invert ? keys - present : present;
+    for (let key = 0; writer && key < keys; await writer.flush()) key = this.writeUntilFull(writer, key);
+    this.keys = this.textLength = 0;
+  }
+
+  private addBounds(offset: number, count: number): void {
+    const { bounds, keys } = this;
+    const { starts, ends } = this.hasher.scratch;
+    for (let i = 0; i < count; i++) {
+      bounds[2 * (keys + i)] = offset + starts[i];
+      bounds[2 * (keys + i) + 1] = offset + ends[i];
+    }
+  }
+
+  private writeUntilFull(writer: LineWriter, key: number): number {
+    const { answers, bounds, keys, text } = this;
+    const view = viewOf(text);
+    const wanted = this.rules.invert ? 0 : 1;
+    for (; key < keys && !writer.full; key++) {
+      if (answers[key] !== wanted) continue;
+      const start = bounds[2 * key];
+      // Neighbours with only a line feed between them are copied as one.
+      while (key + 1 < keys && answers[key + 1] === wanted && bounds[2 * key + 2] === bounds[2 * key + 1] + 1) {
+        if (bounds[2 * key + 3] - start > MAX_LINE_BYTES) break;
+        key++;
+      }
+      writer.addLine(view, start, bounds[2 * key + 1] - start);
+    }
+    return key;
+  }
+}
+
+function countOnes(answers: Uint8Array): number {
+  let ones = 0;
+  for (let i = 0; i < answers.length; i++) ones += answers[i];
+  return ones;
+}
+
+function settlesSoon(promise: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, PAUSE_MILLISECONDS, false);
+    const settled = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    promise.then(settled, settled);
+  });
+}
+
+async function answerAll(chunks: AsyncGenerator<Uint8Array>, batch: LineBatch): Promise<void> {
+  try {
+    for (;;) {
+      const next = chunks.next();
+      if (batch.keys > 0 && !(await settlesSoon(next))) await batch.answer();
+      const { done, value } = await next;
+      if (!done) batch.add(value);
+      if (done || batch.full) await batch.answer();
+      if (done) return;
+    }
+  } finally {
+    inBackground(chunks.return(undefined));
+  }
+}
+
+/**
+ * Looks up each line of the inputs in a filter file, and writes the keys that are present, in order.
+ * `memory` is half the machine's unless given. Rejects with `FormatError` at a damaged page.
+ */
+export async function checkLines(
+  filter: Input,
+  inputs: Input | readonly Input[],
+  options: CheckOptions = {}
+): Promise<CheckResult> {
+  const job = new Job(options, ['output', 'invert', 'trim', 'memory']);
+  const { output, invert = false, memory = halfOfMemory() } = options;
+  const rules = { trim: checkTrim({ trim: options.trim }), invert: checkBoolean('invert', invert) };
+  const working = workingMemory(checkMemory(memory));
+  const writer = output === undefined ? undefined : new LineWriter(output, job);
+  const [source] = sourcesOf([filter]);
+  const sources = sourcesOf(inputs);
+  const reader = await openReader(source, job);
+  try {
+    const batch = new LineBatch(lookupIn(reader, working), { ...rules, seed: reader.shape.seed }, writer, job);
+    await answerAll(readText(sources, job, rules.trim), batch);
+    return batch.result;
+  } finally {
+    reader.close();
+  }
+}

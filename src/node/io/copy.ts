@@ -1,0 +1,71 @@
+// Copies and compares lines. For the length of a typical line, a loop beats the cost of a native call.
+import { LF } from '../../kernel/js/lines';
+import { CR } from '../text/text';
+
+const NATIVE_BYTES = 512;
+const STRIDE_BYTES = 32;
+const COMPARE_BYTES = 16;
+
+function bufferIn(view: DataView, start: number, length: number): Buffer {
+  return Buffer.from(view.buffer, view.byteOffset + start, length);
+}
+
+function copyWords(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  for (let i = 0; i < length - 4; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+  to.setInt32(at + length - 4, from.getInt32(start + length - 4, true), true);
+}
+
+/** The last stride overlaps the one before. A double carries any eight bytes unchanged, unless they spell a NaN. */
+function copyStrides(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  const last = length - STRIDE_BYTES;
+  for (let i = 0; ; i = Math.min(i + STRIDE_BYTES, last)) {
+    const a = from.getFloat64(start + i, true);
+    const b = from.getFloat64(start + i + 8, true);
+    const c = from.getFloat64(start + i + 16, true);
+    const d = from.getFloat64(start + i + 24, true);
+    if (a !== a || b !== b || c !== c || d !== d) return copyWords(from, start, length, to, at);
+    to.setFloat64(at + i, a, true);
+    to.setFloat64(at + i + 8, b, true);
+    to.setFloat64(at + i + 16, c, true);
+    to.setFloat64(at + i + 24, d, true);
+    if (i === last) return;
+  }
+}
+
+export function copyBytes(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  if (length > NATIVE_BYTES) bufferIn(to, at, length).set(bufferIn(from, start, length));
+  else if (length >= STRIDE_BYTES) copyStrides(from, start, length, to, at);
+  else if (length >= 4) copyWords(from, start, length, to, at);
+  else for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+}
+
+function equalStrides(a: DataView, start: number, length: number, b: DataView, at: number): boolean {
+  const last = length - COMPARE_BYTES;
+  for (let i = 0; ; i = Math.min(i + COMPARE_BYTES, last)) {
+    const difference =
+      (a.getInt32(start + i, true) ^ b.getInt32(at + i, true)) |
+      (a.getInt32(start + i + 4, true) ^ b.getInt32(at + i + 4, true)) |
+      (a.getInt32(start + i + 8, true) ^ b.getInt32(at + i + 8, true)) |
+      (a.getInt32(start + i + 12, true) ^ b.getInt32(at + i + 12, true));
+    if (difference !== 0 || i === last) return difference === 0;
+  }
+}
+
+export function equalBytes(a: DataView, start: number, length: number, b: DataView, at: number): boolean {
+  if (length > NATIVE_BYTES) return bufferIn(a, start, length).equals(bufferIn(b, at, length));
+  if (length >= COMPARE_BYTES) return equalStrides(a, start, length, b, at);
+  for (let i = 0; i < length; i++) if (a.getUint8(start + i) !== b.getUint8(at + i)) return false;
+  return true;
+}
+
+/** The most that `copyLine` adds. */
+export const ENDING_BYTES = 2;
+
+/** Copies a line and ends it, and returns the offset after it. One whose last byte is a CR needs CRLF to keep it. */
+export function copyLine(from: DataView, start: number, length: number, to: DataView, at: number): number {
+  copyBytes(from, start, length, to, at);
+  let end = at + length;
+  if (from.getUint8(start + length - 1) === CR) to.setUint8(end++, CR);
+  to.setUint8(end, LF);
+  return end + 1;
+}

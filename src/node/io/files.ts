@@ -1,0 +1,84 @@
+// Whole reads and writes at a position, and errors that name the file as the user knows it.
+import { randomBytes } from 'crypto';
+import { openSync, readSync, unlinkSync, writeSync } from 'fs';
+import { join } from 'path';
+import { getSystemErrorMap } from 'util';
+import { typeError } from '../../check';
+import { FormatError } from '../../format/format-error';
+import { GIB } from './job';
+
+/** Node refuses to write 2 GiB in one call. */
+const MAX_WRITE_BYTES = GIB;
+
+export function checkPath(name: string, path: unknown): string {
+  if (typeof path === 'string' && path !== '') return path;
+  throw typeError(name, 'a path', path);
+}
+
+/** Restates an error of the system as "name: cause", and keeps its `code`. Any other is returned as it is. */
+export function systemError(name: string, error: unknown): unknown {
+  const { code, errno = 0, syscall, message } = Object(error) as NodeJS.ErrnoException;
+  if (syscall === undefined) return error;
+  const cause = code === 'EISDIR' ? 'is a directory' : getSystemErrorMap().get(errno)?.[1] ?? message;
+  return Object.assign(new Error(`${name}: ${cause}`), { code, errno });
+}
+
+/** Also names the file in an error about its contents. */
+export function fileError(name: string, error: unknown): unknown {
+  const { code, message } = Object(error) as NodeJS.ErrnoException;
+  if (error instanceof FormatError) return new FormatError(`${name}: ${message}`);
+  if (String(code).startsWith('Z_')) return new FormatError(`${name}: damaged gzip data: ${message}`);
+  return systemError(name, error);
+}
+
+/** Does `work`, and names the file in whatever error it meets. */
+export function onFile<T>(name: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw fileError(name, error);
+  }
+}
+
+/** An open file. Any thread of the process may use it. */
+export interface OpenFile {
+  readonly fd: number;
+  /** What errors call it. */
+  readonly name: string;
+}
+
+export function bytesOf({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+export function readAt({ fd, name }: OpenFile, bytes: Uint8Array, position: number): void {
+  onFile(name, () => {
+    for (let done = 0, count; done < bytes.length; done += count) {
+      count = readSync(fd, bytes, done, bytes.length - done, position + done);
+      if (count === 0) throw new FormatError('the file was cut short while in use');
+    }
+  });
+}
+
+export function writeAt({ fd, name }: OpenFile, bytes: Uint8Array, position: number): void {
+  onFile(name, () => {
+    for (let done = 0; done < bytes.length; ) {
+      done += writeSync(fd, bytes.subarray(done), 0, Math.min(bytes.length - done, MAX_WRITE_BYTES), position + done);
+    }
+  });
+}
+
+export function temporaryPath(folder: string): string {
+  return join(folder, `.bitloom-${randomBytes(6).toString('hex')}.tmp`);
+}
+
+/** A file without a name, so that the system reclaims it however the process ends. */
+export function openNameless(folder: string): OpenFile {
+  const name = `temporary file in ${folder}`;
+  return onFile(name, () => {
+    const path = temporaryPath(folder);
+    const fd = openSync(path, 'wx+', 0o600);
+    unlinkSync(path);
+    return { fd, name };
+  });
+}

@@ -1,0 +1,67 @@
+import { fstatSync, writeFileSync } from 'fs';
+import { typeError } from '../../check';
+import { viewOf } from '../../format/header';
+import { copyLine } from '../io/copy';
+import { systemError } from '../io/files';
+import { Job, KIB } from '../io/job';
+import { MAX_CHUNK_BYTES } from './text';
+
+const FLUSH_BYTES = 256 * KIB;
+const MAX_PREFIX_BYTES = 32;
+const STDOUT = 1;
+
+export interface OutputOptions {
+  /** Where the lines go, such as `process.stdout`. It is left open. Without it they are only counted. */
+  output?: NodeJS.WritableStream;
+}
+
+function write(output: NodeJS.WritableStream, bytes: Uint8Array): Promise<void> {
+  return new Promise((resolve, reject) => {
+    output.write(bytes, (error) => {
+      if (!error) return resolve();
+      // The stream is about to emit the same error, which unheard would end the process.
+      output.once('error', () => undefined);
+      reject(error);
+    });
+  });
+}
+
+/** Gathers lines for a stream. The caller flushes it whenever it is full, and at the end. */
+export class LineWriter {
+  private readonly buffer = Buffer.allocUnsafe(FLUSH_BYTES + MAX_PREFIX_BYTES + MAX_CHUNK_BYTES);
+  private readonly view = viewOf(this.buffer);
+  private length = 0;
+
+  constructor(private readonly output: NodeJS.WritableStream, private readonly job: Job) {
+    if (typeof output?.write !== 'function') throw typeError('output', 'a writable stream', output);
+  }
+
+  get full(): boolean {
+    return this.length >= FLUSH_BYTES;
+  }
+
+  /** A few ASCII characters before the next line. */
+  addPrefix(text: string): void {
+    for (let i = 0; i < text.length; i++) this.buffer[this.length++] = text.charCodeAt(i);
+  }
+
+  addLine(from: DataView, start: number, length: number): void {
+    this.length = copyLine(from, start, length, this.view, this.length);
+  }
+
+  async flush(): Promise<void> {
+    const { output } = this;
+    const bytes = this.buffer.subarray(0, this.length);
+    this.length = 0;
+    if (bytes.length === 0) return;
+    // Any other stream may keep the bytes after it has called back.
+    if ((output as { fd?: number }).fd !== STDOUT) return this.job.waitFor(write(output, Buffer.from(bytes)));
+    try {
+      // Node's own stream takes a short write to a file for a whole one, so a full disk could go unnoticed.
+      if (fstatSync(STDOUT).isFile()) writeFileSync(STDOUT, bytes);
+      else await this.job.waitFor(write(output, bytes));
+    } catch (error) {
+      throw systemError('standard output', error);
+    }
+  }
+}
