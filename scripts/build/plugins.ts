@@ -15,7 +15,7 @@ const LOADER_PATCHES: [RegExp, string][] = [
   [/Object\.hasOwn\(/g, 'hasOwn('],
   // `instanceof` fails in Next's sandbox. We always pass a compiled module.
   [/isModule\(source\) \? source : new WebAssembly\.Module\(source\)/, 'source'],
-  // Our modules import nothing but memory, have no managed objects, and are called through their raw exports.
+  // Our modules need none of the loader's imports, have no managed objects, and are called through their raw exports.
   [
     /const extended = preInstantiate\(imports\);\n(.*new WebAssembly\.Instance.*)\n.*/,
     '$1\n  const exports = instance.exports;',

@@ -1,7 +1,8 @@
 // Compiles assembly/modules into build/wasm, and writes the JS that hands the result to the library.
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'fs';
 import { basename, join } from 'path';
 import { pack } from '../../src/kernel/wasm/packing';
+import { compile, Target } from './compiler';
 
 /** Chrome before 115 compiles no more than this synchronously on its main thread. */
 const MAX_MODULE_BYTES = 4096;
@@ -13,23 +14,10 @@ export const EMPTY = 'build/wasm/empty.js';
 /** The same exports as imports of `.wasm` files, for runtimes that will not compile bytes. */
 export const IMPORTED = 'build/wasm/imported.js';
 
-type Target = 'scalar' | 'simd';
-
 /** A module's name, and the file of each target that it is built for. */
 interface WasmModule {
   name: string;
   files: Partial<Record<Target, string>>;
-}
-
-function lastChange(path: string): number {
-  if (!statSync(path).isDirectory()) return statSync(path).mtimeMs;
-  return Math.max(...readdirSync(path).map((name) => lastChange(join(path, name))));
-}
-
-async function compile(source: string, target: Target, file: string): Promise<void> {
-  const { default: asc } = await import('assemblyscript/dist/asc.js');
-  const { error, stderr } = await asc.main([source, '--target', target, '--outFile', file]);
-  if (error) throw new Error(`${source}: ${error.message}\n${stderr.toString()}`);
 }
 
 export function checkModuleSize(file: string): void {
@@ -48,24 +36,25 @@ function importCompiled({ name, files }: WasmModule): string {
   return `import ${name}Module from './${file}';\nexport const ${name}Binary = { module: ${name}Module };\n`;
 }
 
+/** One SIMD instruction makes a module invalid where SIMD is missing, so a module that has any is built twice. */
+export async function buildModule(source: string, folder: string): Promise<WasmModule> {
+  const name = basename(source, '.ts');
+  const fileFor = (target: Target): string => join(folder, `${name}.${target}.wasm`);
+  const files: WasmModule['files'] = { scalar: fileFor('scalar') };
+  const texts = await compile(source, 'scalar', fileFor('scalar'));
+  if (texts.some((text) => text?.includes('ASC_FEATURE_SIMD'))) {
+    await compile(source, 'simd', fileFor('simd'));
+    // A module may import a file without calling its SIMD code.
+    if (!readFileSync(fileFor('simd')).equals(readFileSync(fileFor('scalar')))) files.simd = fileFor('simd');
+  }
+  Object.values(files).forEach(checkModuleSize);
+  return { name, files };
+}
+
 export async function buildWasm(): Promise<void> {
   mkdirSync(OUT, { recursive: true });
-  const changed = Math.max(...['assembly', 'asconfig.json', 'src/kernel/abi'].map(lastChange));
   const modules: WasmModule[] = [];
-  for (const entry of readdirSync(MODULES)) {
-    const source = join(MODULES, entry);
-    const module: WasmModule = { name: basename(entry, '.ts'), files: {} };
-    // One SIMD instruction makes a module invalid where SIMD is missing, so such modules are built twice.
-    const targets: Target[] = readFileSync(source, 'utf8').includes('ASC_FEATURE_SIMD')
-      ? ['scalar', 'simd']
-      : ['scalar'];
-    for (const target of targets) {
-      const file = (module.files[target] = join(OUT, `${module.name}.${target}.wasm`));
-      if (!existsSync(file) || lastChange(file) < changed) await compile(source, target, file);
-      checkModuleSize(file);
-    }
-    modules.push(module);
-  }
+  for (const entry of readdirSync(MODULES)) modules.push(await buildModule(join(MODULES, entry), OUT));
   writeFileSync(EMBEDDED, modules.map(embed).join(''));
   writeFileSync(EMPTY, modules.map(({ name }) => embed({ name, files: {} })).join(''));
   writeFileSync(IMPORTED, modules.map(importCompiled).join(''));
