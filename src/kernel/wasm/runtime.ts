@@ -13,14 +13,21 @@ export function createMemory(bytes: number): WasmMemory {
   return new WebAssembly.Memory({ initial: pages, maximum: pages });
 }
 
-/** Returns the instance's own exports: the loader's wrappers spread their arguments, which is slow. */
-export function instantiate<Exports>(binary: WasmBinary, memory: WasmMemory): Exports {
+/**
+ * Returns the instance's own exports: the loader's wrappers spread their arguments, which is slow.
+ * `imports` holds, by module name, whatever the module imports besides its memory, such as another instance's exports.
+ */
+export function instantiate<Exports>(
+  binary: WasmBinary,
+  memory: WasmMemory,
+  imports?: Record<string, object>
+): Exports {
   // Bun 0.5 can crash while it optimises a module that has several instances.
   if (!binary.module || 'Bun' in globalThis) {
     binary.module = new WebAssembly.Module(unpack((simd && binary.simd) || (binary.scalar as string)));
   }
-  const imports = { env: { memory: memory as WebAssembly.Memory } };
-  return instantiateSync(binary.module, imports).instance.exports as unknown as Exports;
+  const env = { memory: memory as WebAssembly.Memory };
+  return instantiateSync(binary.module, { ...imports, env }).instance.exports as unknown as Exports;
 }
 
 /** Throws the runtime's reason if it will not run WASM. Otherwise returns whether SIMD is in use. */
