@@ -2,6 +2,7 @@ import { Backend, BloomFilter, optimalBits, optimalHashes } from 'bitloom';
 import { randomFillSync } from 'crypto';
 import type { Case, Contender, OwnMeasurement, Target, Work } from '../case';
 import { KeyKind, makeIntegers, makeKeys } from '../keys';
+import { importBloomfilter } from '../peers';
 
 const FASTEST = 'bloomfilter 1.1.0';
 const OLDER = 'bloomfilter 0.0.18';
@@ -124,7 +125,7 @@ function bloomCase(job: Job, ratio: number | undefined): Case {
   const contenders: Case['contenders'] = {
     wasm: ours(job, 'wasm'),
     js: ours(job, 'js'),
-    [FASTEST]: davies(job, () => import('bloomfilter')),
+    [FASTEST]: davies(job, importBloomfilter),
   };
   const targets: Target[] = ratio ? [{ ours: 'wasm', peer: FASTEST, ratio }] : [];
   if (standard && style === 'single') Object.assign(contenders, otherPeers(job));

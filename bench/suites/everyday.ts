@@ -3,6 +3,7 @@ import { Backend, BitArray, BloomFilter, optimalBits } from 'bitloom';
 import type { BloomFilter as Peer } from 'bloomfilter';
 import type { Case, Work } from '../case';
 import { makeKeys } from '../keys';
+import { importBloomfilter } from '../peers';
 
 const PEER = 'bloomfilter 1.1.0';
 const LOOP = 'plain loop';
@@ -18,7 +19,7 @@ function filterCase(
 ): Case {
   const on = (backend: Backend) => () => ours((capacity) => new BloomFilter({ capacity, backend }), backend);
   const peer = async (): Promise<Work> => {
-    const type = (await import('bloomfilter')).BloomFilter;
+    const type = (await importBloomfilter()).BloomFilter;
     return theirs((capacity) => new type(optimalBits(capacity, 0.01), 7), type);
   };
   return { name, operations, contenders: { wasm: on('wasm'), js: on('js'), [PEER]: peer } };

@@ -3,6 +3,7 @@ import { optimalBits, optimalHashes } from 'bitloom';
 import { spawnSync } from 'child_process';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeSync } from 'fs';
 import type { Case, Contender } from '../case';
+import { peerFile } from '../peers';
 import { keyMakers, scatter } from '../keys';
 
 const FOLDER = 'build/bench/files';
@@ -38,7 +39,7 @@ function input(kind: keyof typeof INPUTS, lines = LINES): string {
 
 const BITS = optimalBits(LINES, ERROR_RATE);
 const PEER_SETUP = `
-  import { BloomFilter } from 'bloomfilter';
+  import { BloomFilter } from ${JSON.stringify(peerFile('bloomfilter'))};
   import fs from 'fs';
   import readline from 'readline';
   const filter = new BloomFilter(${BITS}, ${Math.round(optimalHashes(BITS, LINES))});

@@ -16,6 +16,7 @@ async function compare(browser) {
     bundle: true,
     write: false,
     plugins: [builtLibrary],
+    nodePaths: [resolve('bench/peers/node_modules')],
   });
 
   async function measure(job) {

@@ -1,4 +1,4 @@
-// The parts that we call of peers that ship no types.
+// The parts that we call of peers that ship no types, or that may not be installed.
 
 declare module 'bloomfilter' {
   export class BloomFilter {
@@ -12,6 +12,23 @@ declare module 'bloomfilter' {
 
 declare module 'bloomfilter-2018' {
   export { BloomFilter } from 'bloomfilter';
+}
+
+declare module 'binary-fuse-filter' {
+  interface BinaryFuse8 {
+    Fingerprints: number[];
+    contains(key: bigint | number): boolean;
+  }
+  export function populateBinaryFuse8(keys: (bigint | number)[] | BigUint64Array): [BinaryFuse8, Error | null];
+}
+
+declare module 'bfilter' {
+  export class RollingFilter {
+    constructor(capacity: number, errorRate: number);
+    filter: Buffer;
+    add(key: Buffer | string, encoding?: BufferEncoding): void;
+    test(key: Buffer | string, encoding?: BufferEncoding): boolean;
+  }
 }
 
 declare module 'typedfastbitset' {
