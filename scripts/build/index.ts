@@ -22,7 +22,7 @@ const WITHOUT_WASM = { 'src/kernel/wasm/runtime.ts': 'src/kernel/wasm/absent.ts'
 
 const BUNDLES: Bundle[] = [
   { input: LIBRARY, extension: 'mjs' },
-  { input: { ...LIBRARY, cli: 'src/cli/main.ts', worker: 'src/node/worker.ts' }, extension: 'cjs' },
+  { input: { ...LIBRARY, cli: 'src/cli/main.ts', 'bitloom-worker': 'src/node/worker.ts' }, extension: 'cjs' },
   { input: { js: INDEX }, extension: 'mjs', swaps: WITHOUT_WASM },
   { input: { js: INDEX }, extension: 'cjs', swaps: WITHOUT_WASM },
   { input: { workerd: INDEX }, extension: 'mjs', swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('') },

@@ -2,7 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { readFileSync } from 'fs';
 import { DEFAULT_FILE_ERROR_RATE } from '../node/build/build';
-import { MAX_THREADS } from '../node/build/build-plan';
+import { MAX_THREADS } from '../node/io/threads';
 import { MAX_SHARDS } from '../node/lines/split';
 import { build, check, dups, info, merge, plan, split } from './commands';
 import { integerParser, parseCapacity, parseRate, parseSize } from './values';

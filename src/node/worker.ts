@@ -1,20 +1,23 @@
-// The script of a build's worker threads. It answers each task in turn.
+// The script of every worker thread. It takes the role that it is given, and answers each task in turn.
 import { parentPort, workerData } from 'worker_threads';
-import { Builder, Task } from './build/build-tasks';
-import type { Reply } from './io/threads';
+import { BUILDER } from './build/build-tasks';
+import type { Reply, Role, WorkerData } from './io/threads';
 
-const builder = new Builder(workerData);
+const ROLES: Role<unknown, unknown, unknown>[] = [BUILDER];
 
-function replyTo(task: Task): Reply {
-  try {
-    return { value: builder.perform(task), text: task.kind === 'hash' ? task.text : undefined };
-  } catch (error) {
-    // A cloned error loses its code.
-    return { value: 0, error: error as Error, code: (error as NodeJS.ErrnoException).code };
-  }
+const { role: name, setup } = workerData as WorkerData;
+const [role] = ROLES.filter((each) => each.name === name);
+const performer = role.start(setup);
+
+function send(reply: Reply<unknown>, moved?: ArrayBuffer[]): void {
+  parentPort?.postMessage(reply, moved);
 }
 
-parentPort?.on('message', (task: Task) => {
-  const reply = replyTo(task);
-  parentPort?.postMessage(reply, reply.text && [reply.text.buffer]);
+parentPort?.on('message', (task: unknown) => {
+  try {
+    const result = performer.perform(task);
+    send({ result }, role.buffersToMove?.(result));
+  } catch (error) {
+    send({ error: error as Error, code: (error as NodeJS.ErrnoException).code });
+  }
 });

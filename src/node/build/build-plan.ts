@@ -1,18 +1,11 @@
 // How a build divides its memory, and the filter among its threads.
-import { cpus } from 'os';
 import { allPages } from '../../filters/filter-bits';
 import { byteLengthOf, Shape } from '../../filters/shape';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { clamp, GIB, KIB, MIB } from '../io/job';
 
 export const HASH_BYTES = 8;
-export const MAX_THREADS = 64;
 
-/** Beyond this many, the thread that reads cannot keep up. */
-const MAX_DEFAULT_THREADS = 8;
-/** A thread takes as long to start as this much text takes to add. */
-const TEXT_PER_THREAD = 32 * MIB;
-const MEMORY_PER_THREAD = 96 * MIB;
 const MAX_PART_BYTES = GIB;
 /**
  * Probing all over a gigabyte misses the cache for the page table as well as for the bits, and takes
@@ -35,11 +28,6 @@ export interface Parts {
   readonly resident: number;
   /** Each zone's hashes are gathered in blocks of this size. */
   readonly blockBytes: number;
-}
-
-export function defaultThreads(memory: number, inputBytes = Infinity): number {
-  const useful = Math.min(cpus().length, memory / MEMORY_PER_THREAD, inputBytes / TEXT_PER_THREAD);
-  return clamp(useful, 1, MAX_DEFAULT_THREADS);
 }
 
 /** How much text a thread is given at a time. */

@@ -10,10 +10,9 @@ import { bytesOf, OpenFile, readAt } from '../io/files';
 import { FilterWriter } from '../filter-file/filter-writer';
 import { PageWindow } from '../filter-file/page-window';
 import type { Extent } from '../io/spill';
+import type { Role, ThreadPosition } from '../io/threads';
 
 export interface BuilderSetup {
-  readonly thread: number;
-  readonly threads: number;
   readonly seed: number;
   readonly trim: boolean;
   /** Each carries the hashes of one batch between threads. */
@@ -36,6 +35,12 @@ export type Task =
   /** Answers with the number of bits that are set in a part. */
   | { kind: 'count'; part: number };
 
+export interface TaskResult {
+  value: number;
+  /** The text of a 'hash' task comes back to be refilled. */
+  text?: Uint8Array;
+}
+
 /** A counting sort. Leaves in `ends` where each zone's hashes end. */
 function sortByZone(hashes: Int32Array, zoneOf: Int32Array, parts: Parts, sorted: Int32Array, ends: Int32Array): void {
   const lines = parts.shape.bits / LINE_BITS;
@@ -56,7 +61,7 @@ export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): 
   return new Uint8Array(tray.buffer, start * HASH_BYTES, (ends[zone] - start) * HASH_BYTES);
 }
 
-export class Builder {
+class Builder {
   private readonly hasher = xxh64Hasher();
   private readonly hashes: Int32Array;
   private readonly zoneOf: Int32Array;
@@ -68,12 +73,16 @@ export class Builder {
   private block = new Int32Array(0);
   private writer: FilterWriter | undefined;
 
-  constructor(private readonly setup: BuilderSetup) {
+  constructor(private readonly setup: BuilderSetup & ThreadPosition) {
     this.hashes = new Int32Array(setup.trays[0].length);
     this.zoneOf = new Int32Array(this.hashes.length / 2);
   }
 
-  perform(task: Task): number {
+  perform(task: Task): TaskResult {
+    return { value: this.carryOut(task), text: task.kind === 'hash' ? task.text : undefined };
+  }
+
+  private carryOut(task: Task): number {
     switch (task.kind) {
       case 'plan':
         return this.plan(task.parts, task.ends);
@@ -172,3 +181,9 @@ export class Builder {
     return payload.length;
   }
 }
+
+export const BUILDER: Role<BuilderSetup, Task, TaskResult> = {
+  name: 'builder',
+  start: (setup) => new Builder(setup),
+  buffersToMove: (message) => ('text' in message && message.text ? [message.text.buffer] : []),
+};

@@ -5,7 +5,7 @@ import { byteLengthOf } from '../../filters/shape';
 import { LF } from '../../kernel/js/lines';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts } from './build-plan';
-import { hashesOfZone, Task } from './build-tasks';
+import { BUILDER, hashesOfZone, Task, TaskResult } from './build-tasks';
 import { bytesOf, OpenFile } from '../io/files';
 import { inBackground, Job, MIB } from '../io/job';
 import { Extent, Spill } from '../io/spill';
@@ -21,11 +21,13 @@ function sharedWords(length: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4 * length));
 }
 
+type BuildThread = Thread<Task, TaskResult>;
+
 /** What is done with the hashes in a tray. */
 type Delivery = (tray: number, keys: number) => Promise<unknown> | void;
 
 export class BuildTeam {
-  private readonly threads: Thread[];
+  private readonly threads: BuildThread[];
   private readonly trays: Int32Array[];
   private readonly texts: Uint8Array[];
   /** Settles when a tray, and the text that goes with it, may be refilled. */
@@ -48,7 +50,7 @@ export class BuildTeam {
     this.texts = Array.from({ length }, () => new Uint8Array(batchBytes));
     this.spool = new Spill(tempDir);
     this.spill = new Spill(tempDir);
-    this.threads = startThreads({ ...setup, trays: this.trays });
+    this.threads = startThreads(BUILDER, setup.threads, { ...setup, trays: this.trays });
   }
 
   /** Hashes the text into the spool, and returns the number of keys. */
@@ -87,7 +89,7 @@ export class BuildTeam {
     const { threads } = this;
     this.job.begin('writing', byteLengthOf(parts.shape) + this.spill.bytes);
     let setBits = 0;
-    const writeOwnParts = async (thread: Thread, index: number): Promise<void> => {
+    const writeOwnParts = async (thread: BuildThread, index: number): Promise<void> => {
       for (let part = index; part < parts.count; part += threads.length) {
         for (let i = 0; i < parts.zonesEach; i++) await this.replay(thread, part, part * parts.zonesEach + i);
         const end = Math.min((part + 1) * parts.pagesEach, allPages(parts.shape).end);
@@ -170,7 +172,7 @@ export class BuildTeam {
     spool.close();
   }
 
-  private async replay(thread: Thread, part: number, zone: number): Promise<void> {
+  private async replay(thread: BuildThread, part: number, zone: number): Promise<void> {
     let extents: Extent[] = [];
     let bytes = 0;
     const send = async (): Promise<void> => {

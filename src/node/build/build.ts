@@ -1,9 +1,9 @@
 import { dirname } from 'path';
 import { planGeometry } from '../../filters/plan';
 import { estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
-import { checkInteger, checkSeed } from '../../check';
+import { checkSeed } from '../../check';
 import { checkTrim, LineOptions } from '../../kernel/keys/lines';
-import { batchBytes, defaultThreads, MAX_THREADS, planParts } from './build-plan';
+import { batchBytes, planParts } from './build-plan';
 import { BuildTeam } from './build-team';
 import { checkPath } from '../io/files';
 import { FilterStats, infoOf, statsOf } from '../filter-file/filter-info';
@@ -11,6 +11,7 @@ import { checkNotInput, Input, sourcesOf, totalBytes } from '../io/input';
 import { checkMemory, GIB, halfOfMemory, Job, JobOptions, MemoryOptions, workingMemory } from '../io/job';
 import { Destination, fileDestination, replaceFile } from '../io/output';
 import type { TempOptions } from '../io/spill';
+import { countThreads } from '../io/threads';
 import { readText } from '../text/text';
 
 /** Files are for long lists, where one wrong answer in a hundred would be a great many. */
@@ -70,9 +71,10 @@ export async function buildFilter(
   const sources = sourcesOf(inputs);
   const destination = fileDestination(output);
   checkNotInput(output, destination.stats, sources);
-  const { threads = defaultThreads(memory, totalBytes(sources)), tempDir = dirname(destination.path) } = options;
+  const threads = countThreads(options.threads, memory, totalBytes(sources));
+  const { tempDir = dirname(destination.path) } = options;
   const setup = {
-    threads: checkInteger('threads', threads, 1, MAX_THREADS),
+    threads,
     seed: checkSeed(seed),
     trim: checkTrim({ trim: options.trim }),
   };
