@@ -1,5 +1,6 @@
 // The twin of assembly/layout.ts.
-import { PAGE_LINES } from '../abi/memory-map';
+import { LINE_BITS, PAGE_LINES } from '../abi/memory-map';
+import type { Geometry } from '../segment';
 
 function mix(value: number): number {
   value = Math.imul(value ^ (value >>> 16), 0x21f0aaad);
@@ -34,4 +35,19 @@ export function spread(low: number, high: number, index: number, range: number):
   const coarse = mix((low + Math.imul(index, high | 1)) | 0);
   const fine = nextProbe(coarse ^ high) >>> 11;
   return Math.floor(((coarse >>> 0) * 2 ** 21 + fine) * (range / 2 ** 53));
+}
+
+/**
+ * For a paged filter whose bits are out of a kernel's reach: writes the place in its page of each of a key's bits
+ * to `places`, a cache line after another. Returns the page.
+ */
+export function listBits(geometry: Geometry, state: number, high: number, places: Int32Array): number {
+  const { bits, linesPerKey, probesPerLine } = geometry;
+  const page = pageOf(high, bits / LINE_BITS);
+  const pageLines = linesInPage(page, bits / LINE_BITS);
+  for (let visit = 0, at = 0; visit < linesPerKey; visit++, state = nextLineState(state, high)) {
+    const first = lineOf(state, pageLines) * LINE_BITS;
+    for (let i = 0, probe = state; i < probesPerLine; i++) places[at++] = first + ((probe = nextProbe(probe)) >>> 23);
+  }
+  return page;
 }
