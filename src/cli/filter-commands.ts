@@ -1,0 +1,146 @@
+// The commands that make and query filters. Each calls bitloom/node and prints the result.
+import { Command, Option } from 'commander';
+import { BloomTarget, planBloom } from '../filters/plan';
+import { buildFilter, checkLines, filterInfo, mergeFilters, verifyFilter } from '../node';
+import type { BuildOptions, CheckOptions, FilterInfo, FilterStats } from '../node';
+import { DEFAULT_FILE_ERROR_RATE } from '../node/build/build';
+import { fileBytesOf } from '../node/filter-file/filter-info';
+import { MAX_THREADS } from '../node/io/threads';
+import { memory, output, seed, tempDir, Writing } from './options';
+import { withProgress } from './progress';
+import { inputsOf, orStandardInput, outputBeside, print, tell } from './streams';
+import { formatBytes, formatCount, formatRate, formatTable, integerParser, parseCapacity, parseRate } from './values';
+
+const TEXT_FILES = 'text or gzip files, one key a line; "-" or none means standard input';
+
+interface Printing {
+  json?: boolean;
+}
+
+const capacity = (help: string): Option => new Option('-n, --capacity <keys>', help).argParser(parseCapacity);
+const errorRate = (): Option =>
+  new Option('-p, --error-rate <rate>', 'how often an absent key may pass for present')
+    .argParser(parseRate)
+    .default(DEFAULT_FILE_ERROR_RATE);
+const force = (): Option => new Option('--force', 'replace the output even if it is not a filter');
+const noTrim = (): Option => new Option('--no-trim', 'keep the spaces and tabs around a line in its key');
+const json = (): Option => new Option('--json', 'print JSON');
+
+function sizeRows({
+  bits,
+  hashes,
+  fileBytes,
+}: Pick<FilterInfo, 'bits' | 'hashes' | 'fileBytes'>): Record<string, string> {
+  return {
+    'file size': `${formatBytes(fileBytes)} (${formatCount(fileBytes)} bytes)`,
+    bits: formatCount(bits),
+    hashes: String(hashes),
+  };
+}
+
+function summary({ fileBytes, estimatedErrorRate }: FilterStats): string {
+  return `${formatBytes(fileBytes)}, error rate ${formatRate(estimatedErrorRate)}`;
+}
+
+function plan({ json, ...target }: BloomTarget & Printing): void {
+  const { capacity } = target;
+  const planned = planBloom(target);
+  const result = { capacity, ...planned, fileBytes: fileBytesOf(planned.bytes) };
+  const rows = {
+    capacity: formatCount(capacity),
+    'error rate': formatRate(result.errorRate),
+    ...sizeRows(result),
+    'bits a key': (result.bits / capacity).toFixed(1),
+  };
+  print(json ? JSON.stringify(result, null, 2) : formatTable(rows));
+}
+
+async function build(files: string[], { output, ...options }: BuildOptions & Writing): Promise<void> {
+  const result = await withProgress((job) => buildFilter(inputsOf(files), output, { ...options, ...job }));
+  tell(`${output}: ${formatCount(result.keys)} keys, ${summary(result)}`);
+}
+
+async function check(
+  filterPath: string,
+  files: string[],
+  { count, ...options }: CheckOptions & { count?: boolean }
+): Promise<void> {
+  const all = inputsOf([filterPath, ...orStandardInput(files)]);
+  const [filter, ...inputs] = all;
+  const output = count ? undefined : outputBeside(all);
+  const { selected } = await withProgress((job) => checkLines(filter, inputs, { ...options, ...job, output }), !count);
+  if (count) print(String(selected));
+  process.exitCode = selected > 0 ? 0 : 1;
+}
+
+async function info(path = '-', { json, verify }: Printing & { verify?: boolean }): Promise<void> {
+  const [input] = inputsOf([path]);
+  const stats = verify ? await withProgress((job) => verifyFilter(input, job)) : undefined;
+  const found = stats ?? (await filterInfo(input));
+  const rows = {
+    layout: found.layout,
+    ...sizeRows(found),
+    seed: found.seed,
+    ...(stats && {
+      'bits set': `${formatCount(stats.setBits)} (${((100 * stats.setBits) / stats.bits).toFixed(1)}%)`,
+      keys: `about ${formatCount(stats.estimatedSize)}`,
+      'error rate': formatRate(stats.estimatedErrorRate),
+    }),
+    pages: stats ? 'all intact' : 'not read (--verify checks them and counts the keys)',
+  };
+  print(json ? JSON.stringify({ ...found, verified: Boolean(stats) }, null, 2) : formatTable(rows));
+}
+
+async function merge(filters: string[], { output, ...options }: Writing): Promise<void> {
+  const stats = await withProgress((job) => mergeFilters(inputsOf(filters), output, { ...options, ...job }));
+  tell(`${output}: about ${formatCount(stats.estimatedSize)} keys, ${summary(stats)}`);
+}
+
+export function addFilterCommands(program: Command): void {
+  program
+    .command('plan')
+    .description('show the size of a filter without building it')
+    .addOption(capacity('how many keys, such as 50000, 10M or 1e10').makeOptionMandatory())
+    .addOption(errorRate())
+    .addOption(json())
+    .action(plan);
+  program
+    .command('build')
+    .description('build a Bloom filter file from lines of text')
+    .argument('[files...]', TEXT_FILES)
+    .addOption(output('filter', 'the filter file to write'))
+    .addOption(force())
+    .addOption(errorRate())
+    .addOption(capacity('how many keys, such as 10M or 1e10 (default: those in the input)'))
+    .addOption(memory('4G, or half the RAM if less'))
+    .option('-t, --threads <count>', 'how many threads (default: as many as help)', integerParser(1, MAX_THREADS))
+    .addOption(seed())
+    .addOption(noTrim())
+    .addOption(tempDir("the output's folder"))
+    .action(build);
+  program
+    .command('check')
+    .description('print the lines that are in a filter')
+    .argument('<filter>', 'a filter file')
+    .argument('[files...]', TEXT_FILES)
+    .option('-v, --invert', 'select the lines that are absent')
+    .option('-c, --count', 'print only how many lines are selected')
+    .addOption(memory('half the RAM'))
+    .addOption(noTrim())
+    .addHelpText('after', '\nExits with 0 if a line is selected, 1 if none is, and 2 on an error, as grep does.')
+    .action(check);
+  program
+    .command('info')
+    .description('describe a filter file')
+    .argument('[filter]', 'a filter file; "-" or none means standard input')
+    .option('--verify', 'check every page, and estimate the keys and the error rate')
+    .addOption(json())
+    .action(info);
+  program
+    .command('merge')
+    .description('combine filters of one shape into one')
+    .argument('<filters...>', 'filter files built with the same capacity, error rate and seed')
+    .addOption(output('filter', 'the filter file to write'))
+    .addOption(force())
+    .action(merge);
+}
