@@ -7,7 +7,8 @@ import { Results } from '../kernel/results';
 
 // A seed or a digest turns from a bigint into halves and back here, which beats bigint arithmetic.
 const wide = /* @__PURE__ */ new BigUint64Array(2);
-const halves = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => wide.buffer)());
+const quarters = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => wide.buffer)());
+const halves = /* @__PURE__ */ quarters.subarray(0, 2);
 
 // Looked up once: at a few dozen nanoseconds a call, the lookup would show.
 let xxh32: Hasher | undefined;
@@ -37,8 +38,8 @@ function splitSeed64(seed: number | bigint): void {
 /** The digests of a batch, each `words` words long. */
 function digestAll(hasher: Hasher, batch: Batch, seedLow: number, seedHigh: number, words: number): ArrayBuffer {
   const results = new Results(Int32Array, knownLength(batch) * words);
-  const total = hashBatch(hasher, batch, seedLow, seedHigh, (count, first) =>
-    results.put(hasher.scratch.hashes, count * words, first * words)
+  const total = hashBatch(hasher, batch, seedLow, seedHigh, (count, first, digests) =>
+    results.put(digests, count * words, first * words)
   );
   return results.finish(total * words).buffer;
 }
@@ -51,8 +52,7 @@ export function xxhash32(key: Key, seed = 0): number {
 /** XXH64 of a key, unsigned. */
 export function xxhash64(key: Key, seed: number | bigint = 0): bigint {
   splitSeed64(seed);
-  halves[0] = (xxh64 ??= xxh64Hasher()).hash(key, halves[0], halves[1]);
-  halves[1] = xxh64.scratch.hashes[1];
+  (xxh64 ??= xxh64Hasher()).hashInto(key, halves[0], halves[1], halves);
   return wide[0];
 }
 
@@ -63,8 +63,7 @@ export function murmur3_32(key: Key, seed = 0): number {
 
 /** MurmurHash3 x64_128 of a key. The reference implementation's h1 is the low 64 bits. */
 export function murmur3_128(key: Key, seed = 0): bigint {
-  (murmur128 ??= murmur128Hasher()).hash(key, seed32(seed), 0);
-  for (let word = 0; word < 4; word++) halves[word] = murmur128.scratch.hashes[word];
+  (murmur128 ??= murmur128Hasher()).hashInto(key, seed32(seed), 0, quarters);
   return (wide[1] << 64n) | wide[0];
 }
 

@@ -1,6 +1,6 @@
 import { checkInteger, checkOptions, checkSeed } from '../check';
+import { INSPECT, summarize } from '../inspect';
 import type { BackendOptions } from '../kernel/backend';
-import type { Hasher } from '../kernel/hashing/hasher';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { spread } from '../kernel/js/layout';
@@ -9,6 +9,8 @@ import type { Key } from '../kernel/keys/keys';
 const MAX_COUNT = 2 ** 20;
 /** Values are scaled from 53 bits, and a wider range would show the rounding. */
 const MAX_RANGE = 2 ** 48;
+
+const digest = /* @__PURE__ */ new Int32Array(2);
 
 /** The options of a `HashFamily`. */
 export interface HashFamilyOptions extends BackendOptions {
@@ -28,29 +30,30 @@ export class HashFamily {
   readonly range: number;
   /** The seed of the hash. */
   readonly seed: number;
-  /** @internal */
-  private readonly hasher: Hasher;
+  /** The backend that hashes the keys. */
+  readonly backend: Backend;
 
   constructor(options: HashFamilyOptions) {
     const { count, range, seed = 0, backend } = checkOptions(options, ['count', 'range', 'seed', 'backend']);
     this.count = checkInteger('count', count, 1, MAX_COUNT);
     this.range = checkInteger('range', range, 1, MAX_RANGE);
     this.seed = checkSeed(seed);
-    this.hasher = xxh64Hasher(backend);
-  }
-
-  /** The backend that hashes the keys. */
-  get backend(): Backend {
-    return this.hasher.scratch.backend;
+    this.backend = xxh64Hasher(backend).backend;
   }
 
   /** The value of each function for this key. */
   indexes(key: Key): number[] {
-    const { count, range, hasher } = this;
-    const low = hasher.hash(key, this.seed | 0, 0);
-    const high = hasher.scratch.hashes[1];
+    const { count, range } = this;
+    xxh64Hasher(this.backend).hashInto(key, this.seed | 0, 0, digest);
+    const low = digest[0];
+    const high = digest[1];
     const indexes = new Array<number>(count);
     for (let i = 0; i < count; i++) indexes[i] = spread(low, high, i, range);
     return indexes;
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['count', 'range', 'seed', 'backend']);
   }
 }

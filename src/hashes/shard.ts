@@ -8,6 +8,8 @@ import type { Key } from '../kernel/keys/keys';
  */
 export const SHARD_SEED_HIGH = 0x53485244;
 
+const digest = /* @__PURE__ */ new Int32Array(2);
+
 /** The shard of the XXH64 digest with these halves. */
 export function shardOfHash(low: number, high: number, shards: number): number {
   return Math.floor(((high >>> 0) * 2 ** 21 + (low >>> 11)) * (shards / 2 ** 53));
@@ -16,7 +18,6 @@ export function shardOfHash(low: number, high: number, shards: number): number {
 /** Which of `shards` shards, from 0, a key belongs to. Changing the count moves most keys: see `HashRing`. */
 export function shardOf(key: Key, shards: number, seed = 0): number {
   checkInteger('shards', shards, 1, 2 ** 32);
-  const hasher = xxh64Hasher();
-  const low = hasher.hash(key, checkSeed(seed) | 0, SHARD_SEED_HIGH);
-  return shardOfHash(low, hasher.scratch.hashes[1], shards);
+  xxh64Hasher().hashInto(key, checkSeed(seed) | 0, SHARD_SEED_HIGH, digest);
+  return shardOfHash(digest[0], digest[1], shards);
 }

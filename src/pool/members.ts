@@ -1,8 +1,8 @@
 import type { Backend } from '../kernel/interfaces';
 import { KeyHasher } from '../table/key-hasher';
-import { isInt32, MAX_KEY_BYTES } from '../table/key-form';
+import { isInt32, MAX_KEY_BYTES } from '../kernel/keys/exact-form';
 import { NONE, PLAIN, SlotIndex } from '../table/slot-index';
-import { ABSENT, WideMap } from './wide-map';
+import { ABSENT, ObjectPositions, Positions, PrimitivePositions } from './positions';
 
 /** V8 ends the process when an array outgrows about twice this. */
 const MAX_MEMBERS = 2 ** 26;
@@ -20,8 +20,11 @@ const LONGEST_MAP_STRING = 16383;
 export class Members<T> {
   readonly items: T[] = [];
   readonly hasher: KeyHasher;
+  /** Counts deletions. While it is unchanged, an iterator need not check that a member is still here. */
+  removals = 0;
   private readonly index = new SlotIndex(PLAIN);
-  private readonly map = new WideMap();
+  private readonly objects = new ObjectPositions();
+  private readonly primitives = new PrimitivePositions();
   /** The hash of each indexed member by position, so that moving one does not read it. */
   private hashes = new Int32Array(16);
   private large = false;
@@ -33,17 +36,17 @@ export class Members<T> {
   }
 
   positionOf(item: T): number {
-    return this.isIndexed(item) ? this.find(item) - 1 : this.map.get(item);
+    return this.isIndexed(item) ? this.find(item) - 1 : this.mapOf(item).get(item);
   }
 
   add(item: T): boolean {
     const { items } = this;
     const indexed = this.isIndexed(item);
-    if (indexed ? this.find(item) !== NONE : this.map.get(item) !== ABSENT) return false;
+    if (indexed ? this.find(item) !== NONE : this.mapOf(item).get(item) !== ABSENT) return false;
     if (items.length >= MAX_MEMBERS) throw new RangeError(`the pool is full: it holds ${MAX_MEMBERS} members`);
     if (items.length === this.hashes.length) this.resizeHashes(2 * items.length);
     if (indexed) this.enter(item, items.length);
-    else this.map.add(item, items.length);
+    else this.mapOf(item).add(item, items.length);
     // As in a Set, -0 becomes 0.
     items.push(Object.is(item, -0) ? (0 as unknown as T) : item);
     if (items.length === LARGE_POOL) this.setLarge(true);
@@ -52,7 +55,7 @@ export class Members<T> {
 
   delete(item: T): boolean {
     const indexed = this.isIndexed(item);
-    const position = indexed ? this.find(item) - 1 : this.map.take(item);
+    const position = indexed ? this.find(item) - 1 : this.mapOf(item).take(item);
     if (position === ABSENT) return false;
     if (indexed) this.index.remove();
     this.fillGap(position);
@@ -62,7 +65,7 @@ export class Members<T> {
   deleteAt(position: number): T {
     const item = this.items[position];
     if (this.isIndexed(item)) this.leave(position);
-    else this.map.take(item);
+    else this.mapOf(item).take(item);
     this.fillGap(position);
     return item;
   }
@@ -75,12 +78,17 @@ export class Members<T> {
     return length <= SHORT_STRING ? this.large : length > LONGEST_MAP_STRING && length <= MAX_KEY_BYTES / 2;
   }
 
+  /** Where the position of an item is kept if it is not indexed. */
+  private mapOf(item: unknown): Positions<unknown> {
+    return (typeof item === 'object' ? item !== null : typeof item === 'function') ? this.objects : this.primitives;
+  }
+
   /** Leaves the index at the item's entry, or where that would go. */
   private find(item: T): number {
     const { hasher } = this;
     if (typeof item !== 'number') {
       const text = typeof item === 'string' ? item : (item as unknown as bigint).toString(16);
-      const reference = this.findHashed(item, hasher.hashString(text));
+      const reference = this.findHashed(item, hasher.hashExact(text));
       return reference === NONE && this.index.crowded ? this.findHashed(item, hasher.rehash()) : reference;
     }
     if (!isInt32(item)) return this.findHashed(item, hasher.hashDouble(item as unknown as number));
@@ -115,10 +123,11 @@ export class Members<T> {
     const { items, hashes } = this;
     const item = items.pop() as T;
     const last = items.length;
+    this.removals++;
     if (gap < last) {
       items[gap] = item;
       if (this.isIndexed(item)) this.index.redirect((hashes[gap] = hashes[last]), last + 1, gap + 1);
-      else this.map.update(item, gap);
+      else this.mapOf(item).update(item, gap);
     }
     if (last < hashes.length >> 3) this.shrink();
   }
@@ -143,9 +152,9 @@ export class Members<T> {
       if (large) {
         this.find(item);
         this.enter(item, position);
-        this.map.take(item);
+        this.primitives.take(item);
       } else {
-        this.map.add(item, position);
+        this.primitives.add(item, position);
         this.leave(position);
       }
     });

@@ -1,10 +1,11 @@
 import { checkInteger, checkOptions, isIterable, typeError } from '../check';
+import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import type { BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
 import { Draws, drawsFor } from './draws';
 import { Members } from './members';
-import { ABSENT } from './wide-map';
+import { ABSENT } from './positions';
 
 /** The options of a `RandomPool`. With neither `seed` nor `random`, its draws differ from run to run. */
 export interface RandomPoolOptions extends BackendOptions {
@@ -22,13 +23,14 @@ function swap<T>(items: T[], a: number, b: number): void {
 
 /** A set of any values, equal as in `Set`, that inserts, deletes and draws a random member in O(1). */
 export class RandomPool<T = unknown> implements Iterable<T> {
+  /** @internal */
   private members: Members<T>;
+  /** @internal */
   private readonly draws: Draws;
-  /** Tells an iterator whether the members that it started with are all still here. */
-  private removals = 0;
 
   constructor(items?: Iterable<T> | null, options: RandomPoolOptions = {}) {
     const { seed, random, backend } = checkOptions(options, ['seed', 'random', 'backend']);
+    hide(this, 'members', 'draws');
     this.draws = drawsFor(seed, random);
     this.members = new Members(backend);
     if (items === undefined || items === null) return;
@@ -53,7 +55,6 @@ export class RandomPool<T = unknown> implements Iterable<T> {
 
   /** Removes a member, and returns whether it was there. The last member takes its place. */
   delete(item: T): boolean {
-    this.removals++;
     return this.members.delete(item);
   }
 
@@ -71,7 +72,6 @@ export class RandomPool<T = unknown> implements Iterable<T> {
   /** Like `getRandom`, and removes that member. */
   popRandom(): T | undefined {
     if (this.size === 0) return undefined;
-    this.removals++;
     return this.members.deleteAt(this.draws.below(this.size));
   }
 
@@ -90,15 +90,17 @@ export class RandomPool<T = unknown> implements Iterable<T> {
 
   /** Removes every member. The draws go on where they were. */
   clear(): void {
-    this.removals++;
     this.members = new Members(this.backend);
   }
 
   /** Visits once each member that is there when the loop starts, unless it is gone by its turn. */
   *[Symbol.iterator](): IterableIterator<T> {
-    const { removals } = this;
+    const { members } = this;
+    const { removals } = members;
     // A copy, since a deletion would move the last member behind the loop.
-    for (const item of this.members.items.slice()) if (this.removals === removals || this.has(item)) yield item;
+    for (const item of members.items.slice()) {
+      if ((this.members === members && members.removals === removals) || this.has(item)) yield item;
+    }
   }
 
   /** The members, which the constructor takes back. */

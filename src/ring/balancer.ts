@@ -1,7 +1,9 @@
 import { checkOptions, numberError, rangeError } from '../check';
+import { hide } from '../hide';
+import { INSPECT, summarize } from '../inspect';
 import type { Key } from '../kernel/keys/keys';
 import type { Circle, Member } from './circle';
-import { checkName } from './nodes';
+import { BALANCER_OPTIONS, checkName } from './nodes';
 
 /** Keeps rounding from lifting a whole number over itself: 1.1 × 100 is 110.00000000000001. */
 const JUST_UNDER_ONE = 1 - 2 ** -48;
@@ -21,7 +23,11 @@ export class Balancer {
   readonly loadFactor: number;
   /** @internal */
   private readonly circle: Circle;
-  /** @internal By name, since work on a node outlives the node's removal. */
+  /**
+   * Keyed by name, since a node can still be released after it has left the ring. A node on the ring keeps its entry
+   * at 0, since a `Map` gets slow when one key is deleted and set over and over.
+   * @internal
+   */
   private readonly loads = new Map<string, number>();
   /** @internal The totals are over the nodes that had points at this revision of the circle. */
   private revision = -1;
@@ -32,10 +38,11 @@ export class Balancer {
 
   /** @internal */
   constructor(circle: Circle, options: BalancerOptions) {
-    const { loadFactor = 1.25 } = checkOptions(options, ['loadFactor']);
+    const { loadFactor = 1.25 } = checkOptions(options, BALANCER_OPTIONS);
     if (!Number.isFinite(loadFactor) || loadFactor < 1) {
       throw numberError('loadFactor', 'a finite number of at least 1', loadFactor);
     }
+    hide(this, 'circle', 'loads', 'revision', 'totalLoad', 'totalWeight');
     this.loadFactor = loadFactor;
     this.circle = circle;
   }
@@ -64,9 +71,10 @@ export class Balancer {
     const load = this.loadOf(node);
     if (load === 0) throw rangeError('node', 'one that is acquired and not yet released', checkName(node));
     this.followRing();
-    if (load === 1) this.loads.delete(node);
+    const member = this.circle.members.get(node);
+    if (load === 1 && !member) this.loads.delete(node);
     else this.loads.set(node, load - 1);
-    if (this.circle.members.get(node)?.placed) this.totalLoad--;
+    if (member?.placed) this.totalLoad--;
   }
 
   /** How many times a node is acquired and not yet released. */
@@ -75,12 +83,18 @@ export class Balancer {
   }
 
   /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['loadFactor']);
+  }
+
+  /** @internal Brings the totals up to date with the ring. */
   private followRing(): void {
     const { circle } = this;
     if (this.revision === circle.revision) return;
     circle.points();
     this.revision = circle.revision;
     this.totalLoad = this.totalWeight = 0;
+    for (const [name, load] of this.loads) if (load === 0) this.loads.delete(name);
     for (const { name, weight, placed } of circle.members.values()) {
       if (placed === 0) continue;
       this.totalLoad += this.loadOf(name);

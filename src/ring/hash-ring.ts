@@ -1,4 +1,5 @@
 import { checkInteger, typeError } from '../check';
+import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
 import { Batch, listKeys } from '../kernel/keys/batch';
@@ -25,6 +26,7 @@ export class HashRing {
   /** @internal */
   constructor(circle: Circle);
   constructor(source: RingNodes | Circle = [], options: RingOptions = {}) {
+    hide(this, 'circle');
     this.circle = source instanceof Circle ? source : Circle.of(new StandardPlacement(options), source);
     this.circle.points();
   }

@@ -1,8 +1,9 @@
 import { checkChoice, checkInteger, checkOptions, describe } from '../check';
-import { BackendOptions, scratchFor } from '../kernel/backend';
-import { Key, writeKey } from '../kernel/keys/keys';
-import { md5Hasher } from './md5';
-import { checkName, checkWeight, RingNode } from './nodes';
+import type { BackendOptions } from '../kernel/backend';
+import { xxh32Hasher } from '../kernel/hashing/hashers';
+import { Key, keyError } from '../kernel/keys/keys';
+import { md5Hasher } from '../kernel/js/md5';
+import { checkName, checkWeight, KETAMA_OPTIONS, RingNode, SERVER_OPTIONS } from './nodes';
 import { MAX_POINTS, Placement, RankedNode } from './placement';
 
 /** The options of `HashRing.ketama`. */
@@ -20,14 +21,14 @@ export interface KetamaOptions extends BackendOptions {
 /** A server's weight, or the settings that `hashring` takes in its place. `vnodes` is a fixed number of digests. */
 export type KetamaWeight = number | { weight?: number; vnodes?: number };
 
-const OPTION_NAMES = ['flavor', 'defaultPort', 'digestsPerServer', 'pointsPerDigest', 'backend'];
+/** The four words of an MD5 digest. */
+const digest = /* @__PURE__ */ new Int32Array(4);
 
 /** Ketama clients hash an integer as its decimal text. */
 function ketamaKey(key: Key): Key {
   if (typeof key !== 'number' && typeof key !== 'bigint') return key;
-  // Only to refuse the numbers that are not keys.
-  writeKey(md5Hasher.scratch, key, 0);
-  return String(key);
+  if (typeof key === 'number' ? Number.isSafeInteger(key) : key >= -(2 ** 63) && key < 2 ** 64) return String(key);
+  throw keyError(key);
 }
 
 /** The placement of libketama and npm's `hashring`, with their quirks. */
@@ -39,10 +40,10 @@ export class KetamaPlacement implements Placement {
   readonly keyHash = 'MD5';
 
   constructor(options: KetamaOptions) {
-    checkOptions(options, OPTION_NAMES);
+    checkOptions(options, KETAMA_OPTIONS);
     const { flavor = 'hashring', defaultPort = 0, digestsPerServer = 40, pointsPerDigest = 4, backend } = options;
     // MD5 needs no backend, but a wrong one is refused as it is everywhere else.
-    if (backend !== undefined) scratchFor(backend);
+    if (backend !== undefined) xxh32Hasher(backend);
     this.options = {
       flavor: checkChoice('flavor', ['hashring', 'libketama'], flavor),
       defaultPort: checkInteger('defaultPort', defaultPort, 0, 65535),
@@ -65,7 +66,7 @@ export class KetamaPlacement implements Placement {
 
   readNode(name: unknown, given: unknown): RingNode {
     const settings = describe(given) === '[object Object]' ? (given as RingNode) : undefined;
-    const { weight = 1, vnodes = 0 } = checkOptions<Partial<RingNode>>(settings ?? {}, ['weight', 'vnodes']);
+    const { weight = 1, vnodes = 0 } = checkOptions<Partial<RingNode>>(settings ?? {}, SERVER_OPTIONS);
     const node = { name: checkName(name), weight: checkWeight(name as string, settings ? weight : given) };
     checkInteger(`vnodes of ${describe(name)}`, vnodes, 0, MAX_POINTS);
     // To `hashring`, both of these mean that the weight decides.
@@ -90,9 +91,9 @@ export class KetamaPlacement implements Placement {
     const { defaultPort, pointsPerDigest } = this.options;
     const [host, port] = name.split(':');
     const label = defaultPort !== 0 && Number(port) === defaultPort ? host : name;
-    for (let digest = from / pointsPerDigest; digest < to / pointsPerDigest; digest++) {
-      md5Hasher.hash(`${label}-${digest}`, 0, 0);
-      for (let i = 0; i < pointsPerDigest; i++) visit(md5Hasher.scratch.hashes[i]);
+    for (let number = from / pointsPerDigest; number < to / pointsPerDigest; number++) {
+      md5Hasher.hashInto(`${label}-${number}`, 0, 0, digest);
+      for (let i = 0; i < pointsPerDigest; i++) visit(digest[i]);
     }
   }
 

@@ -7,8 +7,10 @@ export type RingNodes<Weight = number> =
   | (Iterable<string | readonly [string, Weight]> & object)
   | Readonly<Record<string, Weight>>;
 
-/** Given in place of the nodes, one of these would become a heavy node that takes nearly every key. */
-const NUMERIC_OPTIONS = ['virtualNodes', 'digestsPerServer'];
+export const STANDARD_OPTIONS = ['virtualNodes', 'seed', 'backend'];
+export const KETAMA_OPTIONS = ['flavor', 'defaultPort', 'digestsPerServer', 'pointsPerDigest', 'backend'];
+export const SERVER_OPTIONS = ['weight', 'vnodes'];
+export const BALANCER_OPTIONS = ['loadFactor'];
 
 export interface RingNode {
   name: string;
@@ -30,13 +32,23 @@ export function checkWeight(name: string, weight: unknown): number {
   throw numberError(`the weight of ${describe(name)}`, 'a number above 0 and below 2^64', weight);
 }
 
+/** Options given in place of the nodes would become nodes, and take most of the keys. */
+function refuseOptions(nodes: object): void {
+  const names = [STANDARD_OPTIONS, KETAMA_OPTIONS, SERVER_OPTIONS, BALANCER_OPTIONS].flat();
+  const option = names.find((name) => name in nodes);
+  if (option === undefined) return;
+  throw new TypeError(
+    `${option} is an option, but is among the nodes. A ring's options come after its nodes: ([], options). ` +
+      `For a node named ${describe(option)}, pass the nodes as a Map or as Object.entries(nodes)`
+  );
+}
+
 /** Each name with its weight, both still unchecked. */
 export function* entriesOf(nodes: unknown): Iterable<readonly unknown[]> {
   if (isIterable(nodes)) {
     for (const item of nodes) yield Array.isArray(item) ? item : [item, 1];
   } else if (describe(nodes) === '[object Object]') {
-    const option = NUMERIC_OPTIONS.find((name) => name in (nodes as object));
-    if (option) throw new TypeError(`${option} is an option, and options come after the nodes: ([], { ${option} })`);
+    refuseOptions(nodes as object);
     yield* Object.entries(nodes as object);
   } else {
     throw typeError('nodes', 'an array of names, or an object or a Map of weights', nodes);

@@ -5,7 +5,7 @@ import type { Hasher } from '../kernel/hashing/hasher';
 import { xxh32Hasher, xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import type { Key } from '../kernel/keys/keys';
-import { checkName, checkWeight, RingNode } from './nodes';
+import { checkName, checkWeight, RingNode, STANDARD_OPTIONS } from './nodes';
 import { MAX_POINTS, Placement } from './placement';
 
 /** "RING". It goes into every seed, so that a node's keys look random to any other use of the same hash. */
@@ -30,12 +30,12 @@ export class StandardPlacement implements Placement {
   private readonly keySeed: number;
 
   constructor(options: RingOptions) {
-    const { virtualNodes = 1000, seed = 0, backend } = checkOptions(options, ['virtualNodes', 'seed', 'backend']);
+    const { virtualNodes = 1000, seed = 0, backend } = checkOptions(options, STANDARD_OPTIONS);
     this.options = { virtualNodes: checkInteger('virtualNodes', virtualNodes, 1, MAX_POINTS), seed: checkSeed(seed) };
     this.keyHasher = xxh32Hasher(backend);
     this.keySeed = seed ^ RING_TAG;
     this.keyHash = `XXH32 with seed ${seed}`;
-    this.backend = this.keyHasher.scratch.backend;
+    this.backend = this.keyHasher.backend;
   }
 
   positionOf(key: Key): number {
@@ -43,8 +43,7 @@ export class StandardPlacement implements Placement {
   }
 
   positionsOf(keys: Batch, visit: (positions: Int32Array, count: number, first: number) => void): void {
-    const { hashes } = this.keyHasher.scratch;
-    hashBatch(this.keyHasher, keys, this.keySeed, 0, (count, first) => visit(hashes, count, first));
+    hashBatch(this.keyHasher, keys, this.keySeed, 0, (count, first, digests) => visit(digests, count, first));
   }
 
   readNode(name: unknown, weight: unknown): RingNode {
@@ -62,12 +61,12 @@ export class StandardPlacement implements Placement {
   /** The name's digest seeds the hash of each point's number. Joined as text, `s1` + `11` would be `s11` + `1`. */
   pointsOf(name: string, from: number, to: number, visit: (position: number) => void): void {
     const hasher = xxh64Hasher(this.backend);
-    const { hashes } = hasher.scratch;
     const numbers = new Int32Array(to - from);
     for (let i = 0; i < numbers.length; i++) numbers[i] = from + i;
-    const nameLow = hasher.hash(name, this.options.seed | 0, RING_TAG);
-    hashBatch(hasher, numbers, nameLow, hashes[1], (count) => {
-      for (let i = 0; i < count; i++) visit(hashes[2 * i]);
+    const nodeSeed = new Int32Array(2);
+    hasher.hashInto(name, this.options.seed | 0, RING_TAG, nodeSeed);
+    hashBatch(hasher, numbers, nodeSeed[0], nodeSeed[1], (count, _first, digests) => {
+      for (let i = 0; i < count; i++) visit(digests[2 * i]);
     });
   }
 

@@ -1,5 +1,5 @@
 import type { Key } from '../kernel/keys/keys';
-import { FLAG_A, FLAG_B, highHalfOf, isNumberTag, unpackKey, wordCountOf } from './key-form';
+import { FLAG_A, FLAG_B, highHalfOf, isNumberTag, unpackKey, wordCountOf } from '../kernel/keys/exact-form';
 
 // The words of a record. Its length is even, so that the value is aligned.
 /** A double, or with BOXED an index into `boxes`. */
@@ -49,6 +49,11 @@ export class Chunk<V> {
   /** The room that the live records need in another chunk. */
   get movedWords(): number {
     return this.liveWords + this.liveCount * (SERIAL_WORDS - this.trailer);
+  }
+
+  /** The words that the keys of the live records take. */
+  get keyWords(): number {
+    return this.liveWords - this.liveCount * (KEY + this.trailer);
   }
 
   after(at: number): number {

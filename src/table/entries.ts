@@ -1,6 +1,7 @@
+import { exactHasher } from '../kernel/hashing/exact-hasher';
 import type { Backend } from '../kernel/interfaces';
 import { Key, keyError } from '../kernel/keys/keys';
-import { highHalfOf, isInt32, isNumberTag, makeTag, NUMBER } from './key-form';
+import { highHalfOf, isInt32, isNumberTag, makeTag, NUMBER } from '../kernel/keys/exact-form';
 import { KeyHasher } from './key-hasher';
 import { offsetOf, RecordLog } from './record-log';
 import { NONE, NOTED, PLAIN, SlotIndex } from './slot-index';
@@ -10,6 +11,9 @@ export const MAX_ENTRIES = 400_000_000;
 
 /** Flipped in a note, so that the one value without a note is -2^31 and not 0. */
 const SIGN = 1 << 31;
+
+/** The tag and the check word hold all of a number key. */
+const NO_WORDS = /* @__PURE__ */ new Int32Array(0);
 
 /** Throws unless the key is a safe integer. */
 export function numberTag(key: number): number {
@@ -55,13 +59,14 @@ export class Entries<V> {
 
   setNumber(key: number, value: V): void {
     const tag = numberTag(key);
-    this.store(this.numbers, this.findNumber(tag, key | 0), tag, key | 0, value);
+    this.store(this.numbers, this.findNumber(tag, key | 0), tag, key | 0, NO_WORDS, value);
     this.numbers.annotate(isInt32(key) && isInt32(value) && !Object.is(value, -0) ? value ^ SIGN : NONE);
   }
 
   setOther(key: Exclude<Key, number>, value: V): void {
     const reference = this.findOther(key);
-    this.store(this.others, reference, this.hasher.tag, this.others.hash, value);
+    const { tag, words } = exactHasher(this.hasher.backend);
+    this.store(this.others, reference, tag, this.others.hash, words, value);
   }
 
   delete(key: Key): boolean {
@@ -94,13 +99,13 @@ export class Entries<V> {
 
   private findOther(key: Exclude<Key, number>): number {
     const { hasher } = this;
-    const reference = this.findHashed(typeof key === 'string' ? hasher.hashString(key) : hasher.hashOther(key));
+    const reference = this.findHashed(hasher.hashExact(key));
     return reference === NONE && this.others.crowded ? this.findHashed(hasher.rehash()) : reference;
   }
 
   private findHashed(hash: number): number {
     const { others, log } = this;
-    const { tag, words } = this.hasher;
+    const { tag, words } = exactHasher(this.hasher.backend);
     let reference = others.first(hash);
     while (reference !== NONE && !log.chunkOf(reference).holds(offsetOf(reference), tag, words)) {
       reference = others.next();
@@ -108,10 +113,10 @@ export class Entries<V> {
     return reference;
   }
 
-  private store(index: SlotIndex, reference: number, tag: number, check: number, value: V): void {
+  private store(index: SlotIndex, reference: number, tag: number, check: number, words: Int32Array, value: V): void {
     if (reference !== NONE) return this.log.chunkOf(reference).setValue(offsetOf(reference), value);
     if (this.size >= MAX_ENTRIES) throw new RangeError(`the table is full: it holds ${MAX_ENTRIES} entries`);
     index.makeRoom();
-    index.insert(this.log.append(tag, check, this.hasher.words, value));
+    index.insert(this.log.append(tag, check, words, value));
   }
 }

@@ -1,4 +1,5 @@
 import { isIterable, typeError } from '../check';
+import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { backendOf, BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
@@ -8,6 +9,11 @@ import { Entries } from './entries';
 import { LogIterator } from './log-iterator';
 import { QUEUE_FROM, SetQueue } from './set-queue';
 import { NONE } from './slot-index';
+
+/** The pairs are built on the JS heap, and running out of heap ends the process. This many take about 2 GB. */
+const MAX_JSON_ENTRIES = 2 ** 24;
+/** The longest string that V8 makes. */
+const MAX_JSON_KEY_BYTES = 2 ** 29;
 
 const readKey = <V>(chunk: Chunk<V>, at: number): Key => chunk.keyAt(at);
 const readValue = <V>(chunk: Chunk<V>, at: number): V => chunk.valueAt(at);
@@ -19,10 +25,13 @@ const readEntry = <V>(chunk: Chunk<V>, at: number): [Key, V] => [chunk.keyAt(at)
  * Iteration is in the order of insertion, and follows changes as that of a `Map` does.
  */
 export class HashTable<V = unknown> implements Iterable<[Key, V]> {
+  /** @internal */
   private readonly stored: Entries<V>;
-  private queue: SetQueue<V> | undefined = undefined;
+  /** @internal */
+  private queue: SetQueue<V> | undefined;
 
   constructor(entries?: Iterable<readonly [Key, V]> | null, options?: BackendOptions) {
+    hide(this, 'stored', 'queue');
     this.stored = new Entries(backendOf(options));
     if (entries === undefined || entries === null) return;
     if (!isIterable(entries)) throw typeError('entries', 'an iterable of [key, value] pairs', entries);
@@ -95,8 +104,21 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
     for (const entry of this.entries()) callback.call(thisArg, entry[1], entry[0], this);
   }
 
-  /** The `[key, value]` pairs, which the constructor takes back. Throws at a key that JSON cannot carry. */
+  /**
+   * The `[key, value]` pairs, which the constructor takes back.
+   * @throws TypeError at a bigint or byte key, which JSON cannot carry.
+   * @throws RangeError past 2^24 entries or 512 MiB of keys.
+   */
   toJSON(): [Key, V][] {
+    const { size, log } = this.settled();
+    const { keyBytes } = log;
+    if (size > MAX_JSON_ENTRIES || keyBytes > MAX_JSON_KEY_BYTES) {
+      const excess = size > MAX_JSON_ENTRIES ? `${size} entries` : `${keyBytes} bytes of keys`;
+      throw new RangeError(
+        `JSON takes at most ${MAX_JSON_ENTRIES} entries and ${MAX_JSON_KEY_BYTES} bytes of keys, and the table has ` +
+          `${excess}: iterate over it, and write one entry at a time`
+      );
+    }
     return Array.from(this, (entry) => {
       if (typeof entry[0] === 'string' || typeof entry[0] === 'number') return entry;
       throw typeError('a key in JSON', 'a string or a number', entry[0]);
@@ -108,17 +130,19 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
     return summarize(this, ['size', 'backend']);
   }
 
-  /** The entries, with every `set` so far applied. */
+  /** @internal The entries, with every `set` so far applied. */
   private settled(): Entries<V> {
     const { queue } = this;
     if (queue !== undefined && queue.count > 0) queue.flush();
     return this.stored;
   }
 
+  /** @internal */
   private enqueue(key: number, value: number): boolean {
     return this.stored.numbers.size >= QUEUE_FROM && (this.queue ??= new SetQueue(this.stored)).offer(key, value);
   }
 
+  /** @internal */
   private iterate<Item>(read: (chunk: Chunk<V>, at: number) => Item): IterableIterator<Item> {
     return new LogIterator(() => this.settled().log, read);
   }

@@ -42,6 +42,11 @@ export class RecordLog<V> {
     return this.open ? this.open.words.length - this.open.end : 0;
   }
 
+  /** The bytes that the keys other than numbers take, with their padding. */
+  get keyBytes(): number {
+    return this.chunks.reduce((total, chunk) => total + 4 * chunk.keyWords, 0);
+  }
+
   chunkOf(reference: number): Chunk<V> {
     return this.byId[reference >>> OFFSET_BITS] as Chunk<V>;
   }

@@ -1,6 +1,6 @@
 import { recordWords } from './chunk';
 import { Entries, MAX_ENTRIES, numberTag } from './entries';
-import { NUMBER } from './key-form';
+import { NUMBER } from '../kernel/keys/exact-form';
 
 /** An index with fewer entries stays in the caches, where a queue gains nothing. */
 export const QUEUE_FROM = 2 ** 16;

@@ -265,8 +265,28 @@ describe.each(BACKENDS)('HashRing on %s', (backend) => {
   });
 });
 
-test('refuses options in the place of the nodes, but not a node of that name', () => {
-  expect(() => new HashRing({ virtualNodes: 200 })).toThrow('virtualNodes is an option');
-  expect(() => HashRing.ketama({ digestsPerServer: 40 })).toThrow('digestsPerServer is an option');
-  expect(HashRing.fromJSON(JSON.stringify(new HashRing(['virtualNodes']))).nodes).toEqual(['virtualNodes']);
+test.each([
+  ...['virtualNodes', 'seed', 'backend', 'loadFactor'],
+  ...['flavor', 'defaultPort', 'digestsPerServer', 'pointsPerDigest', 'weight', 'vnodes'],
+])('refuses the option %s in the place of the nodes, but not a node of that name', (name) => {
+  for (const make of [(nodes) => new HashRing(nodes), HashRing.ketama]) {
+    expect(() => make({ [name]: 42 })).toThrow(`${name} is an option`);
+    expect(() => make({ a: 1, [name]: 'js' })).toThrow(`${name} is an option`);
+    const ring = make(Object.entries({ [name]: 2 }));
+    expect(HashRing.fromJSON(JSON.stringify(ring)).weightOf(name)).toBe(2);
+  }
+});
+
+test('loads a ring that 0.1.0 saved with a node named like an option', () => {
+  const ring = HashRing.fromJSON(
+    '{"type":"HashRing","version":1,"placement":"standard","options":{"virtualNodes":1000,"seed":0},"nodes":[{"name":"seed","weight":1},{"name":"backend","weight":2}],"checksum":2120621460}'
+  );
+  expect(ring.getMany(['a', 'b', 'c', 'd', 'e', 'f'])).toEqual([
+    'backend',
+    'backend',
+    'backend',
+    'seed',
+    'backend',
+    'seed',
+  ]);
 });

@@ -70,7 +70,7 @@ describe('a HashTable', () => {
   it('hashes under secrets of its own', () => {
     const hashers = range(4, () => new KeyHasher(undefined));
     expect(new Set(hashers.map((hasher) => hasher.hashInt32(1))).size).toBe(4);
-    expect(new Set(hashers.map((hasher) => hasher.hashString('a'))).size).toBe(4);
+    expect(new Set(hashers.map((hasher) => hasher.hashExact('a'))).size).toBe(4);
   });
 
   it.each([1, 2 ** 16, 2 ** 32, 2 ** 32 + 1, 2 ** 38])('spreads the multiples of %d', (stride) => {

@@ -1,6 +1,6 @@
 // The exact form of a key: a tag and some words. The bytes that filters hash will not do, since they
 // are the same for 1 and 1n, for a string and its UTF-8, and for all lone surrogates.
-import type { Key } from '../kernel/keys/keys';
+import type { Key } from './keys';
 
 // The kinds of key, in the low bits of a tag.
 export const NUMBER = 0;

@@ -1,8 +1,8 @@
 // MD5 (RFC 1321), which ketama prescribes. Browsers have none, and node:crypto's costs microseconds a call.
-import { Hasher } from '../kernel/hashing/hasher';
-import { hashKernel } from '../kernel/js/hash-kernel';
-import { rotl32 } from '../kernel/js/integers';
-import { jsScratch, textView } from '../kernel/js/scratch';
+import { Hasher } from '../hashing/hasher';
+import { hashKernel } from './hash-kernel';
+import { rotl32 } from './integers';
+import { jsScratch, textView } from './scratch';
 
 const BLOCK_BYTES = 64;
 /** Where the message's length goes in the last block. */
