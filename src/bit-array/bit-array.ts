@@ -1,7 +1,8 @@
-import { checkBytes, checkInteger, isIterable, numberError, typeError } from '../check';
+import { checkBytes, checkInteger, numberError, typeError } from '../check';
 import { impossibleHeader, readHeader, writeHeader } from '../format/header';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../format/json';
 import { checkPadding, checkSavedLength, load, save } from '../format/pages';
+import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf, scratchFor } from '../kernel/backend';
 import { Block } from '../kernel/memory/block';
@@ -9,6 +10,7 @@ import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
 import { blocksEqual, combine, invert, popcountCombined } from '../kernel/memory/words';
+import { listIndexes } from './indexes';
 import { countRange, fillRange, findBit, selectBit, wordOf } from './ranges';
 import { SetBits } from './set-bits';
 
@@ -24,11 +26,6 @@ function checkBit(value: unknown): boolean {
   throw typeError('value', 'true, false, 1 or 0', value);
 }
 
-function listIndexes(indexes: Iterable<number>): ArrayLike<number> {
-  if (!isIterable(indexes)) throw typeError('indexes', 'an array or iterable of integers', indexes);
-  return Array.isArray(indexes) || ArrayBuffer.isView(indexes) ? (indexes as number[]) : Array.from(indexes);
-}
-
 /** A sequence of up to 2^34 bits, all clear at first. An index outside it throws. */
 export class BitArray implements Iterable<number> {
   /**
@@ -38,9 +35,11 @@ export class BitArray implements Iterable<number> {
   words: Int32Array;
   /** @internal */
   private block: Block;
+  /** @internal */
   private size: number;
 
   constructor(length: number, options?: BackendOptions) {
+    hide(this, 'size', 'block', 'words');
     this.size = checkInteger('length', length, 0, MAX_LENGTH);
     this.block = new Block(Math.ceil(length / 8), scratchFor(backendOf(options)));
     this.words = this.block.words;
@@ -266,22 +265,25 @@ export class BitArray implements Iterable<number> {
     return summarize(this, ['length', 'backend']);
   }
 
-  /** Checks an index and returns its word. Small, so that it is always inlined. */
+  /** @internal Checks an index and returns its word. Small, so that it is always inlined. */
   private wordAt(index: number): number {
     return typeof index === 'number' && index >>> 0 === index && index < this.size
       ? index >>> 5
       : this.farWordAt(index);
   }
 
+  /** @internal */
   private farWordAt(index: number): number {
     if (Number.isInteger(index) && index >= 0 && index < this.size) return wordOf(index);
     throw numberError('index', `an integer in [0, ${this.size})`, index);
   }
 
+  /** @internal */
   private checkRange(start: number, end: number): void {
     checkInteger('end', end, checkInteger('start', start, 0, this.size), this.size);
   }
 
+  /** @internal */
   private usedBytes(): Uint8Array {
     return this.block.bytes.subarray(0, this.byteLength);
   }
@@ -292,6 +294,7 @@ export class BitArray implements Iterable<number> {
     throw numberError("other's length", `${this.size}`, other.size);
   }
 
+  /** @internal */
   private combine(operation: number, other: BitArray): this {
     combine(operation, this.block, this.matchingBlock(other));
     return this;

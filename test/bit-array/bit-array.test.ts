@@ -130,7 +130,12 @@ describe.each(BACKENDS)('%s', (backend) => {
       for (const method of ['get', 'set', 'toggle'])
         expect(() => bits[method](index)).toThrow(/index must be an integer in \[0, 10\)/);
       expect(() => bits.setMany([1, index])).toThrow(/index/);
+      expect(() => bits.setMany(new Set([1, index]))).toThrow(/index/);
       expect(() => bits.getMany([index])).toThrow(/index/);
+    }
+    for (const bytes of [Buffer.from([4]), Uint8Array.of(4), new ArrayBuffer(1)]) {
+      for (const call of [BitArray.from, bits.setMany, bits.getMany])
+        expect(() => call.call(bits, bytes)).toThrow(/got bytes.*fromBitmap/);
     }
     expect(() => bits.set(1, 'false')).toThrow(TypeError);
     expect(() => bits.fill(true, 5, 11)).toThrow(/end .* got 11/);
