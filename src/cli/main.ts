@@ -1,17 +1,20 @@
 // The `bitloom` command: how it starts, and each way in which it can end.
 import { CommanderError } from 'commander';
-import { systemError } from '../node/io/files';
-import { removeUnfinished } from '../node/io/output';
+import { constants } from 'os';
+import { codeOf, systemError } from '../node/io/files';
+import { removeUnfinished } from '../node/io/temporary';
 import { createProgram } from './program';
 import { clearProgress } from './progress';
 
 const FAILURE = 2;
+/** A shell reports death by a signal as this plus the signal's number. */
+const SIGNAL_STATUS = 128;
 
 /** Ends at once: a job that has failed may still be waiting for input that never comes. */
 function fail(error: unknown): never {
   clearProgress();
-  // Whoever was reading has had enough.
-  if ((error as NodeJS.ErrnoException).code === 'EPIPE') process.exit(0);
+  // The reader of the output, such as `head`, has closed its pipe, which is no fault.
+  if (codeOf(error) === 'EPIPE') process.exit(0);
   const message = error instanceof Error ? error.message : String(error);
   process.stderr.write(`bitloom: ${message.replace(/^error: /, '').replace(/[\r\n]+/g, ' ')}\n`);
   process.exit(FAILURE);
@@ -27,6 +30,8 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     removeUnfinished();
     // Dying of the signal itself tells a shell loop to stop too.
     process.kill(process.pid, signal);
+    // The first process of a container survives that, as the kernel drops the signals that it does not handle.
+    process.exit(SIGNAL_STATUS + constants.signals[signal]);
   });
 }
 process.stdout.on('error', failToPrint);

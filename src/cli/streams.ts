@@ -23,6 +23,6 @@ export function orStandardInput(paths: readonly string[]): readonly string[] {
 
 /** Standard output, unless it is one of the inputs, which would then grow as it was read. */
 export function outputBeside(inputs: readonly Input[]): NodeJS.WritableStream {
-  checkNotInput('standard output', fstatSync(1), sourcesOf(inputs));
+  checkNotInput('standard output', fstatSync(1, { bigint: true }), sourcesOf(inputs));
   return process.stdout;
 }

@@ -12,6 +12,6 @@ export type { FilterFile } from './filter-file/filter-file';
 export type { FilterInfo, FilterStats } from './filter-file/filter-info';
 export { filterInfo, loadFilter, mergeFilters, saveFilter, verifyFilter } from './filter-file/filter-jobs';
 export type { Input } from './io/input';
-export type { JobOptions, MemoryOptions, Progress } from './io/job';
+export type { JobOptions, MemoryOptions, Progress, ReplaceOptions } from './io/job';
 export { splitLines } from './lines/split';
 export type { SplitOptions, SplitResult } from './lines/split';

@@ -9,7 +9,7 @@ import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import { FilterReader } from '../node/filter-file/filter-reader';
 import { FilterWriter } from '../node/filter-file/filter-writer';
 import { Job } from '../node/io/job';
-import { fileDestination, replaceFile } from '../node/io/output';
+import { replaceFile, withOutput } from '../node/io/output';
 import type { Filler } from './lifecycle';
 import { pipeline } from './pipeline';
 import type { Strings } from './strings';
@@ -102,8 +102,11 @@ export async function downloadFilter(strings: Strings, hasher: Hasher): Promise<
 }
 
 export function downloadFile(strings: Strings, path: string): Promise<void> {
-  return replaceFile(fileDestination(path), new Job({}, []), (file) => {
-    const writer = new FilterWriter(file, strings.shape);
-    return fetchAll(strings, (firstPage, payload) => writer.write(firstPage, payload));
-  });
+  const job = new Job({}, []);
+  return withOutput(job, { writes: path }, (destination) =>
+    replaceFile(destination, job, (file) => {
+      const writer = new FilterWriter(file, strings.shape);
+      return fetchAll(strings, (firstPage, payload) => writer.write(firstPage, payload));
+    })
+  );
 }

@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'fs';
 import { resolve } from 'path';
 import { describe, expect, it } from 'vitest';
 import { formatBytes, formatSeconds, parseCapacity, parseRate, parseSize } from '../../src/cli/values';
-import { expectFileOf, filterOf, MIB, textOf, urls, useFolder, withPageZeroed } from '../node/support';
+import { EARLIER, expectFileOf, filterOf, MIB, textOf, urls, useFolder, withPageZeroed } from '../node/support';
 
 const CLI = resolve('dist/cli.cjs');
 const { path, file } = useFolder();
@@ -100,14 +100,14 @@ describe('a fault gets one line and exit 2', () => {
     ['head -n 999 in > few; ulimit -f 20; bitloom dups few few > printed', 'standard output: file too large'],
   ])('%s', (line, message) => {
     file('in', textOf(keys));
-    file('out', 'earlier');
+    file('out', EARLIER.toBytes());
     file('damaged', withPageZeroed(filterOf(keys).toBytes(), 1));
     mkdirSync(path('folder'));
     const { status, stdout, stderr } = sh(line);
     expect(stderr).toMatch(/^bitloom: .*\n$/);
     expect(stderr).toContain(message);
     expect([status, stdout]).toEqual([2, '']);
-    expect(readFileSync(path('out'), 'utf8')).toBe('earlier');
+    expectFileOf(path('out'), EARLIER);
     expect(readFileSync(path('in'), 'utf8')).toBe(textOf(keys));
     expect([...readdirSync(path()), ...readdirSync(path('folder'))].filter((name) => name[0] === '.')).toEqual([]);
   });
@@ -116,13 +116,13 @@ describe('a fault gets one line and exit 2', () => {
 describe('a signal in the middle of writing', () => {
   async function interrupt(signal, words) {
     file('in', 'a\n');
-    file('out', 'earlier');
+    file('out', EARLIER.toBytes());
     const child = spawn(process.execPath, [CLI, ...words.split(' ')], { cwd: path() });
     const ended = once(child, 'exit');
     while (readdirSync(path()).length === 2 && child.exitCode === null) await new Promise((go) => setTimeout(go, 2));
     child.kill(signal);
     expect(await ended).toEqual([null, signal]);
-    expect(readFileSync(path('out'), 'utf8')).toBe('earlier');
+    expectFileOf(path('out'), EARLIER);
   }
 
   it.each([

@@ -5,7 +5,7 @@ import { chmodSync, linkSync, lstatSync, readdirSync, readFileSync, statSync, sy
 import { PassThrough, Readable } from 'stream';
 import { describe, expect, it } from 'vitest';
 import { gzipSync } from 'zlib';
-import { expectFileOf, filterOf, inPieces, KIB, MIB, textOf, urls, useFolder } from './support';
+import { EARLIER, expectFileOf, filterOf, inPieces, KIB, MIB, textOf, urls, useFolder } from './support';
 
 const { path, file } = useFolder();
 const keys = urls(60_000);
@@ -119,7 +119,7 @@ describe('the output', () => {
   });
 
   it('keeps the permissions of an earlier file, and a link to it', async () => {
-    chmodSync(file('real', 'earlier'), 0o600);
+    chmodSync(file('real', EARLIER.toBytes()), 0o600);
     symlinkSync(path('real'), path('link'));
     await buildFilter(file('in.txt', textOf(few)), path('link'));
     expectFileOf(path('real'), filterOf(few));
@@ -131,9 +131,9 @@ describe('the output', () => {
     const controller = new AbortController();
     const onProgress = (progress) => progress.stage === stage && controller.abort();
     const options = { threads: 2, memory: 64 * KIB, signal: controller.signal, onProgress };
-    const build = buildFilter(file('in.txt', text), file('out', 'earlier'), options);
+    const build = buildFilter(file('in.txt', text), file('out', EARLIER.toBytes()), options);
     await expect(build).rejects.toMatchObject({ name: 'AbortError' });
-    expect(readFileSync(path('out'), 'utf8')).toBe('earlier');
+    expectFileOf(path('out'), EARLIER);
     expect(readdirSync(path()).sort()).toEqual(['in.txt', 'out']);
   });
 
@@ -180,14 +180,15 @@ describe('buildFilter refuses', () => {
     await expect(buildFilter(file('in.txt', body), path('out'), options)).rejects.toThrow(message);
   });
 
-  it('an empty input in place of a good list, unless it has a capacity', async () => {
+  it('an empty input in place of a good list, unless forced', async () => {
     const empty = file('empty.txt', '\n');
     expect(await buildFilter(empty, path('out'))).toMatchObject({ keys: 0 });
     expect(await buildFilter(empty, path('out'))).toMatchObject({ keys: 0 });
     await buildFilter(file('in.txt', body), path('out'));
     await expect(buildFilter(empty, path('out'))).rejects.toThrow('out: not replaced, as the input has no keys');
+    await expect(buildFilter(empty, path('out'), { capacity: 1 })).rejects.toThrow('the input has no keys');
     expectFileOf(path('out'), filterOf(few));
-    await buildFilter(empty, path('out'), { capacity: 1 });
+    await buildFilter(empty, path('out'), { force: true });
     expectFileOf(path('out'), filterOf([], { capacity: 1 }));
   });
 

@@ -1,13 +1,13 @@
 import { BloomFilter, FormatError, ScalableBloomFilter, xxhash64 } from 'bitloom';
 import { filterFromStream, filterInfo, filterToStream, loadFilter, mergeFilters } from 'bitloom/node';
 import { saveFilter, verifyFilter } from 'bitloom/node';
-import { createReadStream, readdirSync, readFileSync } from 'fs';
+import { createReadStream, readdirSync } from 'fs';
 import { relative } from 'path';
 import { Readable } from 'stream';
 import { ReadableStream } from 'stream/web';
 import { describe, expect, it } from 'vitest';
 import { BACKENDS, inFreshNode } from '../support';
-import { expectFileOf, filterOf, inPieces, urls, useFolder, withPageZeroed } from './support';
+import { EARLIER, expectFileOf, filterOf, inPieces, urls, useFolder, withPageZeroed } from './support';
 
 const { path, file } = useFolder();
 const keys = urls(3000);
@@ -83,14 +83,14 @@ describe('damaged data', () => {
     ['missing a page', withPageZeroed(saved, 300), 'page 300 is damaged'],
   ])('that is %s is refused by every reader', async (_, bytes, message) => {
     const bad = file('bad', bytes);
-    const merge = () => mergeFilters([file('good', saved), bad], file('out', 'earlier'));
+    const merge = () => mergeFilters([file('good', saved), bad], file('out', EARLIER.toBytes()));
     for (const read of [() => filterFromStream([bytes]), () => loadFilter(bad), () => verifyFilter(bad), merge]) {
       const error = await read().catch((thrown) => thrown);
       expect(error).toBeInstanceOf(FormatError);
       expect(error.message).toContain(message);
       expect(error.message).not.toContain(path('out'));
     }
-    expect(readFileSync(path('out'), 'utf8')).toBe('earlier');
+    expectFileOf(path('out'), EARLIER);
     expect(readdirSync(path()).sort()).toEqual(['bad', 'good', 'out']);
   });
 

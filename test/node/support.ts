@@ -34,6 +34,9 @@ export function filterOf(keys, options = {}) {
   return filter;
 }
 
+/** What an output holds before a job that is to replace it. */
+export const EARLIER = filterOf(['earlier']);
+
 export function expectFileOf(path, filter) {
   expect(readFileSync(path).equals(filter.toBytes()), `${path} holds the filter`).toBe(true);
 }

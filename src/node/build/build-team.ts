@@ -105,7 +105,7 @@ export class BuildTeam {
       await Promise.all(threads.map(writeOwnParts));
       return setBits;
     } finally {
-      // The caller closes the file next, and a thread still at work could then write to another's.
+      // The caller closes the file next, and the system may reuse its descriptor, so no thread may still be writing.
       await this.stop();
     }
   }

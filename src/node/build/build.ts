@@ -6,10 +6,21 @@ import { checkTrim, LineOptions } from '../../kernel/keys/lines';
 import { batchBytes, planParts } from './build-plan';
 import { BuildTeam } from './build-team';
 import { checkPath } from '../io/files';
-import { FilterStats, infoOf, statsOf } from '../filter-file/filter-info';
-import { checkNotInput, Input, sourcesOf, totalBytes } from '../io/input';
-import { checkMemory, GIB, halfOfMemory, Job, JobOptions, MemoryOptions, workingMemory } from '../io/job';
-import { Destination, fileDestination, replaceFile } from '../io/output';
+import { FilterStats, statsOf } from '../filter-file/filter-info';
+import { isEmptyFilter } from '../filter-file/filter-jobs';
+import { Input, Source, totalBytes } from '../io/input';
+import {
+  checkMemory,
+  GIB,
+  halfOfMemory,
+  Job,
+  JobOptions,
+  MemoryOptions,
+  ReplaceOptions,
+  workingMemory,
+} from '../io/job';
+import { Destination, replaceFile, withOutput } from '../io/output';
+import { notReplaced } from '../io/replaceable';
 import type { TempOptions } from '../io/spill';
 import { countThreads } from '../io/threads';
 import { readText } from '../text/text';
@@ -18,7 +29,7 @@ import { readText } from '../text/text';
 export const DEFAULT_FILE_ERROR_RATE = 1e-4;
 
 /** The options of `buildFilter`. */
-export interface BuildOptions extends JobOptions, MemoryOptions, LineOptions, TempOptions {
+export interface BuildOptions extends JobOptions, MemoryOptions, LineOptions, ReplaceOptions, TempOptions {
   /** How many distinct keys the filter is to hold. The default is the number of keys in the input. */
   capacity?: number;
   /** The most that it may wrongly say "present" when it holds that many. The default is 0.0001. */
@@ -49,28 +60,38 @@ function checkNotOverfilled(shape: Shape, setBits: number, keys: number, capacit
 }
 
 /** An empty input is usually a download that failed, and must not wipe out the last good list. */
-function checkNothingToLose({ name, stats }: Destination, empty: Shape): void {
-  if (!stats || stats.size <= infoOf(empty).fileBytes) return;
-  throw new RangeError(`${name}: not replaced, as the input has no keys; to empty it, state a capacity`);
+function checkNothingToLose({ name, path, stats }: Destination): void {
+  if (stats?.size && !isEmptyFilter(path)) throw notReplaced(name, 'the input has no keys');
 }
 
 /**
  * Writes the filter of the inputs' lines to a file, which is byte for byte what `toBytes` gives for those
- * keys. `memory` is 4 GiB or half the machine's, whichever is less, and `tempDir` the output's folder, unless given.
+ * keys. `memory` is 4 GiB or half of what the process may use, whichever is less, and `tempDir` the output's
+ * folder, unless given.
  */
 export async function buildFilter(
   inputs: Input | readonly Input[],
   output: string,
   options: BuildOptions = {}
 ): Promise<BuildResult> {
-  const job = new Job(options, ['capacity', 'errorRate', 'seed', 'trim', 'memory', 'threads', 'tempDir']);
+  const job = new Job(options, ['capacity', 'errorRate', 'seed', 'trim', 'memory', 'threads', 'tempDir', 'force']);
+  // The job may start later, when the caller has changed the options for another.
+  const settings = { ...options };
+  return withOutput(job, { reads: inputs, writes: output }, (destination, sources) =>
+    build(sources, destination, settings, job)
+  );
+}
+
+async function build(
+  sources: Source[],
+  destination: Destination,
+  options: BuildOptions,
+  job: Job
+): Promise<BuildResult> {
   const { errorRate = DEFAULT_FILE_ERROR_RATE, seed = 0, memory = Math.min(4 * GIB, halfOfMemory()) } = options;
   const counting = options.capacity === undefined;
   planGeometry(counting ? 1 : (options.capacity as number), errorRate);
   checkMemory(memory);
-  const sources = sourcesOf(inputs);
-  const destination = fileDestination(output);
-  checkNotInput(output, destination.stats, sources);
   const threads = countThreads(options.threads, memory, totalBytes(sources));
   const { tempDir = dirname(destination.path) } = options;
   const setup = {
@@ -87,7 +108,7 @@ export async function buildFilter(
     const shape = shapeOf(planGeometry(capacity, errorRate), seed);
     const parts = planParts(shape, working, threads);
     const keys = await team.add(parts, counting ? undefined : text);
-    if (keys === 0 && counting) checkNothingToLose(destination, shape);
+    if (keys === 0 && !job.force) checkNothingToLose(destination);
     return await replaceFile(destination, job, async (file) => {
       const setBits = await team.write(parts, file);
       checkNotOverfilled(shape, setBits, keys, capacity, errorRate);

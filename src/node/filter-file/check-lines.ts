@@ -1,8 +1,10 @@
+import { rangeError } from '../../check';
 import { viewOf } from '../../format/header';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { checkTrim, hashLines, LineOptions } from '../../kernel/keys/lines';
 import { openReader } from './filter-jobs';
-import { Input, sourcesOf } from '../io/input';
+import type { Input } from '../io/input';
+import { inTurn } from '../io/queue';
 import { checkBoolean, checkMemory, GIB, halfOfMemory, inBackground, Job, JobOptions } from '../io/job';
 import { MemoryOptions, workingMemory } from '../io/job';
 import { LineWriter, OutputOptions } from '../text/line-writer';
@@ -161,14 +163,16 @@ export async function checkLines(
   const rules = { trim: checkTrim({ trim: options.trim }), invert: checkBoolean('invert', invert) };
   const working = workingMemory(checkMemory(memory));
   const writer = output === undefined ? undefined : new LineWriter(output, job);
-  const [source] = sourcesOf([filter]);
-  const sources = sourcesOf(inputs);
-  const reader = await openReader(source, job);
-  try {
-    const batch = new LineBatch(lookupIn(reader, working), { ...rules, seed: reader.shape.seed }, writer, job);
-    await answerAll(readText(sources, job, rules.trim), batch);
-    return batch.result;
-  } finally {
-    reader.close();
-  }
+  return inTurn(job, { reads: [filter, inputs].flat() }, async ({ sources: [source, ...sources], release }) => {
+    if (sources.length === 0) throw rangeError('the number of inputs', 'at least 1', 0);
+    const reader = await openReader(source, job);
+    release(filter);
+    try {
+      const batch = new LineBatch(lookupIn(reader, working), { ...rules, seed: reader.shape.seed }, writer, job);
+      await answerAll(readText(sources, job, rules.trim), batch);
+      return batch.result;
+    } finally {
+      reader.close();
+    }
+  });
 }

@@ -7,7 +7,8 @@ import { Results } from '../../kernel/results';
 import { FilterInfo, infoOf } from './filter-info';
 import { openReader } from './filter-jobs';
 import type { FilterReader } from './filter-reader';
-import { Input, sourcesOf } from '../io/input';
+import type { Input } from '../io/input';
+import { inTurn } from '../io/queue';
 import { checkMemory, halfOfMemory, Job, MemoryOptions, workingMemory } from '../io/job';
 import { finish, Lookup, lookupIn } from './lookup';
 
@@ -96,10 +97,15 @@ export class FilterFile {
 
 /**
  * Opens a filter file of any size, reading only its header. If the filter fits `memory`, which is half
- * the machine's unless given, pages are kept once read.
+ * of what the process may use unless given, pages are kept once read.
  */
 export async function openFilter(input: Input, options: MemoryOptions = {}): Promise<FilterFile> {
   const { memory = halfOfMemory() } = checkOptions(options, ['memory']);
   const working = workingMemory(checkMemory(memory));
-  return new FilterFile(await openReader(sourcesOf([input])[0], new Job({}, [])), working);
+  const job = new Job({}, []);
+  return inTurn(
+    job,
+    { reads: [input] },
+    async ({ sources }) => new FilterFile(await openReader(sources[0], job), working)
+  );
 }

@@ -66,7 +66,7 @@ export class FilterReader {
     }
   }
 
-  /** The number of a closed file may by now be another's. */
+  /** The system reuses file descriptors, so never read from a closed one. */
   checkOpen(): void {
     if (this.closed) throw new Error(`${this.name}: the filter file is closed`);
   }

@@ -1,9 +1,9 @@
 // The bytes of a job's inputs: files and streams, compressed or not.
-import { fstatSync, promises, Stats, statSync } from 'fs';
-import { pipeline, Readable } from 'stream';
-import { createGunzip } from 'zlib';
+import { BigIntStats, constants, fstatSync, openSync, promises, statSync } from 'fs';
+import { Socket } from 'net';
 import { checkBytes, rangeError, typeError } from '../../check';
-import { checkPath, onFile } from './files';
+import { checkPath, onFile, statIfAny } from './files';
+import { GZIP_MAGIC, gunzipped, isGzip } from './gzip';
 import { inBackground, Job, MIB } from './job';
 
 /** A path, or a stream such as `process.stdin`. A generator may refill one buffer for every piece. */
@@ -12,25 +12,25 @@ export type Input = string | AsyncIterable<Uint8Array | string>;
 /** Pieces are at most this long. Each is valid only until the next is asked for. */
 export const PIECE_BYTES = MIB;
 
-export const GZIP_MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
+export { GZIP_MAGIC };
 
 export interface Source {
   readonly input: Input;
   /** What errors call it. */
   readonly name: string;
   /** Known for a path and for standard input. */
-  readonly stats: Stats | undefined;
+  readonly stats: BigIntStats | undefined;
 }
 
 function sourceOf(input: Input): Source {
   if (typeof input === 'string') {
-    return { input, name: checkPath('input', input), stats: onFile(input, () => statSync(input)) };
+    return { input, name: checkPath('input', input), stats: onFile(input, () => statSync(input, { bigint: true })) };
   }
   if (!(Symbol.asyncIterator in Object(input))) throw typeError('input', 'a path or a stream', input);
   const { fd, path } = input as { fd?: number; path?: unknown };
-  if (fd === 0) return { input, name: 'standard input', stats: fstatSync(fd) };
+  if (fd === 0) return { input, name: 'standard input', stats: fstatSync(fd, { bigint: true }) };
   if (typeof path !== 'string') return { input, name: 'the input', stats: undefined };
-  return { input, name: path, stats: statSync(path, { throwIfNoEntry: false }) };
+  return { input, name: path, stats: statIfAny(path) };
 }
 
 /** Finds every input before any is read, so that a misspelt last one fails at once. */
@@ -44,12 +44,12 @@ export function sourcesOf(inputs: Input | readonly Input[]): Source[] {
 
 /** The size of the sources as stored, if all are files. */
 export function totalBytes(sources: readonly Source[]): number | undefined {
-  const total = sources.reduce((sum, { stats }) => sum + (stats?.isFile() ? stats.size : NaN), 0);
+  const total = sources.reduce((sum, { stats }) => sum + (stats?.isFile() ? Number(stats.size) : NaN), 0);
   return Number.isNaN(total) ? undefined : total;
 }
 
 /** Refuses an output that is one of the sources, under whatever name. */
-export function checkNotInput(name: string, output: Stats | undefined, sources: readonly Source[]): void {
+export function checkNotInput(name: string, output: BigIntStats | undefined, sources: readonly Source[]): void {
   const same = output?.isFile() && sources.find(({ stats }) => stats?.ino === output.ino && stats.dev === output.dev);
   if (same) throw new Error(`${name}: the output would overwrite the input (${same.name})`);
 }
@@ -72,9 +72,20 @@ async function* filePieces(path: string, readAhead: boolean): AsyncGenerator<Uin
   }
 }
 
+/**
+ * A pipe that is read as a file blocks one of Node's threads until data comes, and until then not even
+ * `process.exit` returns. As a socket it blocks nothing. Only Linux reliably reports the end of a named pipe this way.
+ */
+function pathPieces(path: string, stats: BigIntStats | undefined, job: Job): AsyncIterable<Uint8Array> {
+  if (!stats?.isFIFO() || process.platform !== 'linux') return filePieces(path, stats?.isFile() ?? false);
+  const pipe = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
+  job.atEnd(() => pipe.destroy());
+  return pipe;
+}
+
 /** The bytes of a source as they are stored. */
 export async function* storedPieces({ input, stats }: Source, job: Job): AsyncGenerator<Buffer> {
-  const stream = typeof input === 'string' ? filePieces(input, stats?.isFile() ?? false) : input;
+  const stream = typeof input === 'string' ? pathPieces(input, stats, job) : input;
   const pieces = stream[Symbol.asyncIterator]();
   try {
     for (let next; !(next = await job.waitFor(pieces.next())).done; ) {
@@ -93,15 +104,6 @@ export async function* storedPieces({ input, stats }: Source, job: Job): AsyncGe
   }
 }
 
-function isGzip(start: Uint8Array): boolean {
-  return GZIP_MAGIC.equals(start.subarray(0, GZIP_MAGIC.length));
-}
-
-async function* copies(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  yield first;
-  for await (const piece of rest) yield Buffer.from(piece);
-}
-
 /** The bytes of a source, decompressed if they are gzip. */
 export async function* plainPieces(source: Source, job: Job): AsyncGenerator<Buffer, void, undefined> {
   const pieces = storedPieces(source, job);
@@ -111,9 +113,7 @@ export async function* plainPieces(source: Source, job: Job): AsyncGenerator<Buf
       start = Buffer.concat([start, next.value]);
     }
     if (isGzip(start)) {
-      const compressed = Readable.from(copies(start, pieces), { objectMode: false });
-      // The last stream of a pipeline throws the error of any.
-      yield* pipeline(compressed, createGunzip({ chunkSize: PIECE_BYTES / 4 }), () => undefined);
+      yield* gunzipped(start, pieces);
     } else {
       yield start;
       yield* pieces;

@@ -1,6 +1,6 @@
 // What all jobs share: progress, cancellation, and the meaning of `memory`.
-import { totalmem } from 'os';
 import { checkInteger, checkOptions, typeError } from '../../check';
+import { addressSpaceLeft, availableMemory } from './limits';
 
 export const KIB = 2 ** 10;
 export const MIB = 2 ** 20;
@@ -32,6 +32,12 @@ export interface JobOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+/** For jobs that write files. */
+export interface ReplaceOptions {
+  /** Replaces a file that is not a filter, and lets an input without keys replace an output that has some. */
+  force?: boolean;
+}
+
 /** For jobs whose data may be larger than memory. */
 export interface MemoryOptions {
   /** The bytes of memory to keep within, Node's own included. Node alone takes about 50 MB. */
@@ -47,8 +53,9 @@ export function checkMemory(memory: unknown): number {
   return checkInteger('memory', memory, MIN_MEMORY, Number.MAX_SAFE_INTEGER);
 }
 
+/** Half of what the process may use. Jobs reserve up to twice the memory that they fill, and `ulimit` counts it all. */
 export function halfOfMemory(): number {
-  return Math.floor(totalmem() / 2);
+  return Math.max(MIN_MEMORY, Math.floor(Math.min(availableMemory(), addressSpaceLeft() / 2) / 2));
 }
 
 /** What is left for a job's own data. A limit that Node alone would use up still leaves it a quarter. */
@@ -65,17 +72,21 @@ function abortError(): Error {
 }
 
 export class Job {
+  /** The option of the jobs that write files. */
+  readonly force: boolean;
   private readonly options: JobOptions;
+  private readonly cleanups: (() => void)[] = [];
   private progress: Progress = { stage: 'reading', done: 0, total: undefined };
   private turnEnds = 0;
 
   /** `names` are the job's own options. */
-  constructor(options: JobOptions, names: readonly string[]) {
+  constructor(options: JobOptions & ReplaceOptions, names: readonly string[]) {
     const { signal, onProgress } = (this.options = checkOptions(options, [...names, 'signal', 'onProgress']));
     if (signal !== undefined && !signal?.addEventListener) throw typeError('signal', 'an AbortSignal', signal);
     if (onProgress !== undefined && typeof onProgress !== 'function') {
       throw typeError('onProgress', 'a function', onProgress);
     }
+    this.force = options.force !== undefined && checkBoolean('force', options.force);
   }
 
   begin(stage: Progress['stage'], total: number | undefined): void {
@@ -102,6 +113,15 @@ export class Job {
       signal.addEventListener('abort', abort);
       promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
     });
+  }
+
+  /** Has `cleanup` called when the job ends, however it ends. */
+  atEnd(cleanup: () => void): void {
+    this.cleanups.push(cleanup);
+  }
+
+  end(): void {
+    for (const cleanup of this.cleanups.splice(0)) cleanup();
   }
 
   checkAborted(): void {

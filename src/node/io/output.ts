@@ -1,35 +1,19 @@
-// Output that appears under its name only when it is complete.
-import { accessSync, closeSync, constants, fchmodSync, fsync, openSync, realpathSync } from 'fs';
-import { renameSync, rmSync, Stats, statSync } from 'fs';
-import { basename, dirname, join } from 'path';
+// Output that appears under its name only when it is complete and on the disk.
+import { accessSync, BigIntStats, closeSync, constants, fchmodSync, fchownSync, fsync, openSync } from 'fs';
+import { renameSync } from 'fs';
+import { dirname } from 'path';
 import { promisify } from 'util';
-import { checkPath, systemError, onFile, OpenFile, temporaryPath } from './files';
+import { checkPath, codeOf, onFile, OpenFile, orUndefined, realPath, statIfAny, systemError } from './files';
+import { checkNotInput, Source } from './input';
 import type { Job } from './job';
+import { inTurn, Uses } from './queue';
+import { checkReplaceable } from './replaceable';
+import { sweep, withTemporaryPath } from './temporary';
 
-const unfinished = new Set<string>();
+/** How systems say that a folder cannot be synced: Windows and some file systems never can, nor can an unreadable one. */
+const CANNOT_SYNC_FOLDER = ['EACCES', 'EBADF', 'EINVAL', 'EISDIR', 'ENOTSUP', 'EPERM'];
 
-function remove(path: string): void {
-  rmSync(path, { recursive: true, force: true });
-}
-
-/** Removes what running jobs have half written. For a process that is about to end. */
-export function removeUnfinished(): void {
-  unfinished.forEach(remove);
-}
-
-/** Lends `work` an unused path in a folder, and removes whatever is there afterwards or at exit. */
-export async function withTemporaryPath<T>(folder: string, work: (path: string) => Promise<T>): Promise<T> {
-  const path = temporaryPath(folder);
-  if (unfinished.size === 0) process.on('exit', removeUnfinished);
-  unfinished.add(path);
-  try {
-    return await work(path);
-  } finally {
-    unfinished.delete(path);
-    if (unfinished.size === 0) process.off('exit', removeUnfinished);
-    remove(path);
-  }
-}
+const syncFile = promisify(fsync);
 
 export interface Destination {
   /** As the user gave it. */
@@ -37,64 +21,103 @@ export interface Destination {
   /** With links followed, so that a link is written through and not replaced. */
   readonly path: string;
   /** Of what is there now. */
-  readonly stats: Stats | undefined;
+  readonly stats: BigIntStats | undefined;
 }
 
 export function destinationOf(name: string): Destination {
-  checkPath('output', name);
-  return onFile(name, () => {
-    const stats = statSync(name, { throwIfNoEntry: false });
-    return { name, stats, path: stats?.isFile() || stats?.isDirectory() ? realpathSync(name) : name };
-  });
+  return onFile(name, () => ({ name, stats: statIfAny(name), path: realPath(name) }));
 }
 
-/** Checks, before any work is done, that a file can be put there. */
+/** Checks that a file can be put there. */
 export function fileDestination(name: string): Destination {
-  const { path, stats } = destinationOf(name);
+  const destination = destinationOf(name);
+  const { path, stats } = destination;
   if (stats?.isDirectory() || name.endsWith('/')) throw new Error(`${name}: is a directory`);
   if (stats && !stats.isFile()) throw new Error(`${name}: the output must be a regular file`);
-  return onFile(name, () => {
-    const folder = realpathSync(dirname(path));
-    accessSync(folder, constants.W_OK);
-    return { name, stats, path: join(folder, basename(path)) };
+  onFile(name, () => accessSync(dirname(path), constants.W_OK));
+  return destination;
+}
+
+/** Does a job that writes one file, in its turn. `work` calls `replaceFile`. See `inTurn` for when to call this. */
+export function withOutput<T>(
+  job: Job,
+  uses: Uses & { writes: string; mayReplaceInput?: boolean },
+  work: (destination: Destination, sources: Source[]) => Promise<T>
+): Promise<T> {
+  checkPath('output', uses.writes);
+  return inTurn(job, uses, async ({ sources }) => {
+    const destination = fileDestination(uses.writes);
+    if (!uses.mayReplaceInput) checkNotInput(uses.writes, destination.stats, sources);
+    checkMayReplace(destination, job);
+    await sweep(dirname(destination.path));
+    return work(destination, sources);
   });
 }
 
-type Write<T> = (file: OpenFile) => Promise<T>;
-
-/** For each path that is being written, what settles when all who have asked so far are done. */
-const queues = new Map<string, Promise<unknown>>();
-
-/**
- * Has `write` fill a temporary file, which replaces the destination once it is on the disk. Calls for one
- * path take turns, or a slow earlier one would replace what a later one wrote.
- */
-export function replaceFile<T>(destination: Destination, job: Job, write: Write<T>): Promise<T> {
-  const { path } = destination;
-  const earlier = queues.get(path);
-  const result = job.waitFor(earlier ?? Promise.resolve()).then(() => writeAndRename(destination, job, write));
-  const settled: Promise<unknown> = Promise.allSettled([earlier, result]).then(
-    () => queues.get(path) === settled && queues.delete(path)
-  );
-  queues.set(path, settled);
-  return result;
+/** Refuses to lose what is now at the destination, unless the job is forced. */
+function checkMayReplace({ name }: Destination, job: Job): void {
+  if (!job.force) checkReplaceable(name, Number(onFile(name, () => statIfAny(name))?.size ?? 0));
 }
 
-function writeAndRename<T>({ name, path, stats }: Destination, job: Job, write: Write<T>): Promise<T> {
-  return withTemporaryPath(dirname(path), async (temporary) => {
-    const fd = onFile(name, () => openSync(temporary, 'wx'));
-    let result: T;
-    try {
-      if (stats) fchmodSync(fd, stats.mode & 0o777);
-      result = await write({ fd, name });
-      await promisify(fsync)(fd);
-    } catch (error) {
-      throw systemError(name, error);
-    } finally {
-      closeSync(fd);
-    }
-    job.checkAborted();
-    onFile(name, () => renameSync(temporary, path));
+/** Gives a new file the permissions of the one that it replaces, and its group and owner where that is allowed. */
+export function inheritAccess(fd: number, { mode, uid, gid }: BigIntStats): void {
+  orUndefined(() => fchownSync(fd, -1, Number(gid)));
+  fchmodSync(fd, Number(mode) & 0o777);
+  orUndefined(() => fchownSync(fd, Number(uid), -1));
+}
+
+/** Does `work` on an open file, waits until the disk has the file, and closes it. */
+export async function withSyncedFile<T>(fd: number, work: (fd: number) => T | Promise<T>): Promise<T> {
+  try {
+    const result = await work(fd);
+    await syncFile(fd);
     return result;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Waits until the disk has a folder's names. Before that, a power cut can undo a rename. */
+export async function syncFolder(path: string): Promise<void> {
+  try {
+    await withSyncedFile(openSync(path, 'r'), () => undefined);
+  } catch (error) {
+    if (!CANNOT_SYNC_FOLDER.includes(codeOf(error))) throw error;
+  }
+}
+
+/** Has `write` fill a new file at `path`, which is to take the place of a file with the stats `earlier`. */
+export function writeSuccessor<T>(
+  path: string,
+  earlier: BigIntStats | undefined,
+  write: (fd: number) => Promise<T>
+): Promise<T> {
+  // Until it has the earlier file's permissions, nobody else may open it.
+  return withSyncedFile(openSync(path, 'wx', earlier ? 0o600 : 0o666), (fd) => {
+    if (earlier) inheritAccess(fd, earlier);
+    return write(fd);
   });
+}
+
+/** Has `write` fill a temporary file, which replaces the destination once it is on the disk. */
+export async function replaceFile<T>(
+  destination: Destination,
+  job: Job,
+  write: (file: OpenFile) => Promise<T>
+): Promise<T> {
+  const { name, path, stats } = destination;
+  try {
+    const result = await withTemporaryPath(dirname(path), async (temporary) => {
+      const written = await writeSuccessor(temporary, stats, (fd) => write({ fd, name }));
+      job.checkAborted();
+      // Another program may have put something there while this job ran.
+      checkMayReplace(destination, job);
+      renameSync(temporary, path);
+      return written;
+    });
+    await syncFolder(dirname(path));
+    return result;
+  } catch (error) {
+    throw systemError(name, error);
+  }
 }

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'url';
 import { Worker } from 'worker_threads';
 import { checkInteger } from '../../check';
 import { clamp, MIB } from './job';
-import { availableThreads } from './limits';
+import { addressSpaceLeft, availableCores } from './limits';
 
 export const MAX_THREADS = 64;
 
@@ -14,6 +14,10 @@ const MAX_DEFAULT_THREADS = 8;
 /** Starting a thread takes as long as working through this much text. */
 const TEXT_PER_THREAD = 32 * MIB;
 const MEMORY_PER_THREAD = 96 * MIB;
+/** V8 ends the whole process if a new worker cannot reserve its address space, so leave each plenty. */
+const ADDRESS_SPACE_PER_WORKER = 512 * MIB;
+/** By default each worker reserves 128 MiB or more for compiled code, and ours have little. */
+const WORKER_LIMITS = { codeRangeSizeMb: 32 };
 
 /** Which of a job's threads this is, from 0, and how many there are. */
 export interface ThreadPosition {
@@ -68,7 +72,7 @@ class WorkerThread<Setup, Task, Result> implements Thread<Task, Result> {
   constructor(script: string, private readonly role: Role<Setup, Task, Result>, setup: Setup & ThreadPosition) {
     const workerData: WorkerData = { role: role.name, setup };
     // The parent's flags, such as a loader or --input-type, are not meant for this script.
-    this.worker = new Worker(script, { workerData, execArgv: [] })
+    this.worker = new Worker(script, { workerData, execArgv: [], resourceLimits: WORKER_LIMITS })
       .on('message', (reply: Reply<Result>) => {
         const waiter = this.waiting.shift();
         if ('error' in reply) waiter?.reject(Object.assign(reply.error, { code: reply.code }));
@@ -106,13 +110,13 @@ function findWorkerScript(): string | undefined {
 
 /**
  * How many threads a job should plan for: what its `threads` option asks, or else as many as help.
- * It is 1 where no worker can be started.
+ * It is fewer where that many workers cannot be started.
  */
 export function countThreads(option: unknown, memory: number, inputBytes = Infinity): number {
   const useful = Math.min(memory / MEMORY_PER_THREAD, inputBytes / TEXT_PER_THREAD, MAX_DEFAULT_THREADS);
-  const wanted = option === undefined ? clamp(useful, 1, availableThreads()) : option;
+  const wanted = option === undefined ? clamp(useful, 1, availableCores()) : option;
   const threads = checkInteger('threads', wanted, 1, MAX_THREADS);
-  return threads > 1 && findWorkerScript() ? threads : 1;
+  return threads > 1 && findWorkerScript() ? clamp(addressSpaceLeft() / ADDRESS_SPACE_PER_WORKER, 1, threads) : 1;
 }
 
 /** A single thread is this one. More are workers, and this one then only hands out the tasks. */

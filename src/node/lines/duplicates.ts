@@ -8,8 +8,20 @@ import { hashLines } from '../../kernel/keys/lines';
 import { RUN } from '../../kernel/abi/memory-map';
 import { Buckets, LINE_HEADER_BYTES } from '../io/buckets';
 import { checkPath, readAt } from '../io/files';
-import { Input, sourcesOf, totalBytes } from '../io/input';
-import { checkBoolean, checkMemory, clamp, Job, JobOptions, KIB, MemoryOptions, MIB, workingMemory } from '../io/job';
+import { Input, totalBytes } from '../io/input';
+import { inTurn } from '../io/queue';
+import {
+  checkBoolean,
+  checkMemory,
+  clamp,
+  halfOfMemory,
+  Job,
+  JobOptions,
+  KIB,
+  MemoryOptions,
+  MIB,
+  workingMemory,
+} from '../io/job';
 import { LineTable, MAX_TABLE_BYTES } from './line-table';
 import { LineWriter, OutputOptions } from '../text/line-writer';
 import { Spill, TempOptions } from '../io/spill';
@@ -162,20 +174,21 @@ export async function findDuplicates(
   options: DuplicatesOptions = {}
 ): Promise<DuplicatesResult> {
   const job = new Job(options, ['output', 'count', 'memory', 'tempDir']);
-  const { output, count = false, memory = DEFAULT_LINE_MEMORY, tempDir = tmpdir() } = options;
+  const { output, count = false, memory = Math.min(DEFAULT_LINE_MEMORY, halfOfMemory()), tempDir = tmpdir() } = options;
   checkBoolean('count', count);
   const writer = output === undefined ? undefined : new LineWriter(output, job);
-  const sources = sourcesOf(inputs);
-  const finder = new DuplicateFinder(
-    workingMemory(checkMemory(memory)),
-    checkPath('tempDir', tempDir),
-    job,
-    (table) => writer && table.writeRepeated(writer, count)
-  );
-  // Where most lines are bound for the disk anyway, looking each up in a large table only slows it down.
-  const { maxBytes } = finder.table;
-  const overflows = (totalBytes(sources) ?? 0) > maxBytes;
-  await finder.pass(readText(sources, job), overflows ? Math.min(maxBytes, SMALL_TABLE_BYTES) : maxBytes);
-  await writer?.flush();
-  return finder.result;
+  return inTurn(job, { reads: inputs }, async ({ sources }) => {
+    const finder = new DuplicateFinder(
+      workingMemory(checkMemory(memory)),
+      checkPath('tempDir', tempDir),
+      job,
+      (table) => writer && table.writeRepeated(writer, count)
+    );
+    // Where most lines are bound for the disk anyway, looking each up in a large table only slows it down.
+    const { maxBytes } = finder.table;
+    const overflows = (totalBytes(sources) ?? 0) > maxBytes;
+    await finder.pass(readText(sources, job), overflows ? Math.min(maxBytes, SMALL_TABLE_BYTES) : maxBytes);
+    await writer?.flush();
+    return finder.result;
+  });
 }

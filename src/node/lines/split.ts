@@ -1,5 +1,5 @@
-import { appendFileSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'fs';
-import { dirname, join } from 'path';
+import { appendFileSync } from 'fs';
+import { join } from 'path';
 import { checkInteger, checkSeed } from '../../check';
 import { viewOf } from '../../format/header';
 import { SHARD_SEED_HIGH, shardOfHash } from '../../hashes/shard';
@@ -7,15 +7,13 @@ import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { hashLines } from '../../kernel/keys/lines';
 import { Buckets } from '../io/buckets';
 import { DEFAULT_LINE_MEMORY } from './duplicates';
-import { systemError, onFile } from '../io/files';
-import { checkNotInput, Input, sourcesOf } from '../io/input';
-import { checkMemory, clamp, GIB, Job, JobOptions, KIB, MemoryOptions, workingMemory } from '../io/job';
-import { destinationOf, withTemporaryPath } from '../io/output';
+import type { Input } from '../io/input';
+import { checkMemory, clamp, GIB, halfOfMemory, Job, JobOptions, KIB, MemoryOptions, workingMemory } from '../io/job';
+import { withShardFolder } from '../io/shard-folder';
+import { shardName } from '../io/shard-names';
 import { isAmbiguousStart, readText } from '../text/text';
 
 export const MAX_SHARDS = 100_000;
-
-const SHARD_NAME = /^shard-\d{5}\.txt$/;
 
 /** The options of `splitLines`. */
 export interface SplitOptions extends JobOptions, MemoryOptions {
@@ -23,6 +21,8 @@ export interface SplitOptions extends JobOptions, MemoryOptions {
   shards: number;
   /** The seed of `shardOf`. The default is 0. */
   seed?: number;
+  /** Lets an input without lines replace shards that have some. */
+  force?: boolean;
 }
 
 /** What `splitLines` wrote. */
@@ -31,10 +31,6 @@ export interface SplitResult {
   lines: number;
   /** The path of each shard, in order. */
   files: string[];
-}
-
-function shardName(shard: number): string {
-  return `shard-${String(shard).padStart(5, '0')}.txt`;
 }
 
 /** Buckets that each append to a file. None is kept open, so there may be more than a process may open. */
@@ -63,13 +59,6 @@ function dealLines(chunk: Uint8Array, seed: number, buckets: Buckets): number {
   return lines;
 }
 
-/** Puts new shards in the place of all earlier ones, since a leftover would repeat lines. */
-function replaceShards(from: string, to: string, earlier: readonly string[]): void {
-  const names = new Set(readdirSync(from));
-  for (const name of names) renameSync(join(from, name), join(to, name));
-  for (const name of earlier) if (!names.has(name)) rmSync(join(to, name));
-}
-
 /**
  * Deals lines into the files `shard-00000.txt`, `shard-00001.txt`… of a folder, each into number
  * `shardOf(line, shards, seed)`. They replace the shards that the folder has, and nothing else in it.
@@ -79,40 +68,22 @@ export async function splitLines(
   folder: string,
   options: SplitOptions
 ): Promise<SplitResult> {
-  const job = new Job(options, ['shards', 'seed', 'memory']);
-  const { shards, seed = 0, memory = DEFAULT_LINE_MEMORY } = options;
+  const job = new Job(options, ['shards', 'seed', 'memory', 'force']);
+  const { shards, seed = 0, memory = Math.min(DEFAULT_LINE_MEMORY, halfOfMemory()) } = options;
   checkInteger('shards', shards, 1, MAX_SHARDS);
   checkSeed(seed);
   checkMemory(memory);
-  const sources = sourcesOf(inputs);
-  const { path, stats } = destinationOf(folder);
-  if (stats && !stats.isDirectory()) throw new Error(`${folder}: is not a directory`);
-  const earlier = stats ? onFile(folder, () => readdirSync(path)).filter((name) => SHARD_NAME.test(name)) : [];
-  for (const file of earlier.map((name) => join(folder, name))) {
-    const found = statSync(file, { throwIfNoEntry: false });
-    if (found?.isDirectory()) throw new Error(`${file}: is a directory`);
-    checkNotInput(file, found, sources);
-  }
-
-  if (!stats) onFile(folder, () => mkdirSync(dirname(path), { recursive: true }));
-  return withTemporaryPath(stats ? path : dirname(path), async (temporary) => {
-    try {
-      mkdirSync(temporary);
-      const begun = new Uint8Array(shards);
-      const buckets = shardBuckets(temporary, shards, workingMemory(memory), begun);
-      let lines = 0;
-      for await (const chunk of readText(sources, job)) lines += dealLines(chunk, seed, buckets);
-      for (let shard = 0; shard < shards; shard++) {
-        buckets.flush(shard);
-        if (!begun[shard]) appendFileSync(join(temporary, shardName(shard)), '');
-        await job.advance(0);
-      }
-      job.checkAborted();
-      if (stats) replaceShards(temporary, path, earlier);
-      else renameSync(temporary, path);
-      return { lines, files: Array.from({ length: shards }, (_, shard) => join(folder, shardName(shard))) };
-    } catch (error) {
-      throw systemError(folder, error);
+  const lines = await withShardFolder(job, { inputs, folder, shards }, async (sources, temporary) => {
+    const begun = new Uint8Array(shards);
+    const buckets = shardBuckets(temporary, shards, workingMemory(memory), begun);
+    let count = 0;
+    for await (const chunk of readText(sources, job)) count += dealLines(chunk, seed, buckets);
+    for (let shard = 0; shard < shards; shard++) {
+      buckets.flush(shard);
+      if (!begun[shard]) appendFileSync(join(temporary, shardName(shard)), '');
+      await job.advance(0);
     }
+    return count;
   });
+  return { lines, files: Array.from({ length: shards }, (_, shard) => join(folder, shardName(shard))) };
 }
