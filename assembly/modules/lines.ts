@@ -1,33 +1,38 @@
 // Implements LineKernel (src/kernel/interfaces.ts).
-import { ENDS, EXACT, LINE_NUMBERS, RUN, STARTS, STATE, TEXT, TRIM } from '../../src/kernel/abi/memory-map';
+import { CR_ENDS, ENDS, EXACT, HASHES, LINE_NUMBERS, RUN } from '../../src/kernel/abi/memory-map';
+import { STARTS, STATE, TEXT, TRIM } from '../../src/kernel/abi/memory-map';
 
 const TAB: u8 = 0x09;
-const LF: i8 = 0x0a;
+const LF: u8 = 0x0a;
 const CR: u8 = 0x0d;
 const SPACE: u8 = 0x20;
+/** The text is searched a block at a time, with one bit of a mask for each byte. */
+const BLOCK_BYTES: u32 = 64;
 
-/** The offset of the first line feed from `at` on. The caller has made sure that there is one. */
+/** Merges neighbouring bytes: of each pair, the `kept` bits come from the first and the rest from the second. */
 @inline
-function findLineFeed(at: u32): u32 {
-  if (ASC_FEATURE_SIMD) {
-    // `bitmask` is a long sequence on Arm, and Bun 0.5's optimiser gets `any_true` wrong.
-    let low: i64;
-    let high: i64;
-    do {
-      const found = v128.eq<u8>(v128.load(at, TEXT), i8x16.splat(LF));
-      low = i64x2.extract_lane(found, 0);
-      high = i64x2.extract_lane(found, 1);
-      at += 16;
-    } while (!(low | high));
-    return at - 16 + (<u32>select<i64>(ctz(low), 64 + ctz(high), low != 0) >> 3);
-  } else {
-    let found: u64 = 0;
-    for (; !found; at += 8) {
-      const word = load<u64>(at, TEXT) ^ 0x0a0a0a0a0a0a0a0a;
-      found = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
-    }
-    return at - 8 + (<u32>ctz(found) >> 3);
-  }
+function fold(a: v128, b: v128, kept: i8): v128 {
+  const firsts = i8x16.shuffle(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+  const seconds = i8x16.shuffle(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+  return v128.bitselect(firsts, seconds, i8x16.splat(kept));
+}
+
+/**
+ * The low half has a bit for each of the block's bytes from NUL to CR. Apart from tabs, nearly all of those end a
+ * line. The high half is nonzero if the block has a byte beyond ASCII.
+ */
+@inline
+function classify(block: u32): v128 {
+  const d = v128.load(block, TEXT + 48);
+  const c = v128.load(block, TEXT + 32);
+  const b = v128.load(block, TEXT + 16);
+  const a = v128.load(block, TEXT);
+  const limit = i8x16.splat(CR);
+  // Three folds leave one bit of each byte. `bitmask` would do the same, but is a long sequence on Arm.
+  const low = fold(i8x16.le_u(a, limit), i8x16.le_u(b, limit), 0x55);
+  const high = fold(i8x16.le_u(c, limit), i8x16.le_u(d, limit), 0x55);
+  const both = fold(low, high, 0x33);
+  return fold(both, i8x16.shr_s(v128.or(v128.or(a, b), v128.or(c, d)), 7), 0x0f);
 }
 
 @inline
@@ -36,28 +41,51 @@ function isBlank(at: u32): bool {
   return byte == SPACE || byte == TAB;
 }
 
-export function split(from: u32, to: u32, mode: i32): u32 {
+@inline
+function splitBlocks(from: u32, to: u32, mode: i32): u32 {
   let count: u32 = 0;
   let lines: u32 = 0;
-  for (; from < to && lines < <u32>RUN; lines++) {
-    let start = from;
-    let end = findLineFeed(from);
-    from = end + 1;
-    // Most lines begin and end above the control characters, and need no closer look.
-    if (mode != EXACT && (load<u8>(start, TEXT) <= SPACE || load<u8>(end, TEXT - 1) <= SPACE)) {
-      if (end > start && load<u8>(end - 1, TEXT) == CR) end--;
-      if (mode == TRIM) {
-        while (end > start && isBlank(end - 1)) end--;
-        while (start < end && isBlank(start)) start++;
+  let suspects: u32 = 0;
+  let isSuspect = false;
+  for (let block = from; block < to; block += BLOCK_BYTES) {
+    const masks = classify(block);
+    const beyondAscii = i64x2.extract_lane(masks, 1) != 0;
+    if (beyondAscii) isSuspect = true;
+    for (let controls = i64x2.extract_lane(masks, 0); controls; controls &= controls - 1) {
+      let end = block + <u32>ctz(controls);
+      if (end >= to) break;
+      const byte = load<u8>(end, TEXT);
+      if (byte != LF) {
+        if (!byte) isSuspect = true;
+        if (byte != CR || !(mode & CR_ENDS) || load<u8>(end, TEXT + 1) == LF) continue;
       }
-      if (start == end) continue;
+      let start = from;
+      from = end + 1;
+      if (++lines == <u32>RUN) to = 0;
+      // Most lines begin and end above the control characters, and need no closer look.
+      if (mode != EXACT && (load<u8>(start, TEXT) <= SPACE || load<u8>(end, TEXT - 1) <= SPACE)) {
+        if (end > start && load<u8>(end - 1, TEXT) == CR) end--;
+        if (mode & TRIM) {
+          while (end > start && isBlank(end - 1)) end--;
+          while (start < end && isBlank(start)) start++;
+        }
+        if (start == end) continue;
+      }
+      if (isSuspect) store<u32>(suspects++ << 2, count, HASHES);
+      isSuspect = beyondAscii;
+      store<u32>(count << 2, lines - 1, LINE_NUMBERS);
+      store<u32>(count << 2, end, ENDS);
+      store<u32>(count << 2, start, STARTS);
+      count++;
     }
-    store<u32>(count << 2, lines, LINE_NUMBERS);
-    store<u32>(count << 2, end, ENDS);
-    store<u32>(count << 2, start, STARTS);
-    count++;
   }
   store<u32>(STATE, from, 0);
   store<u32>(STATE, lines, 4);
+  store<u32>(STATE, suspects, 8);
   return count;
+}
+
+/** Without SIMD the JS form is used, which is nearly as fast and is in every bundle anyway. */
+export function split(from: u32, to: u32, mode: i32): u32 {
+  return ASC_FEATURE_SIMD ? splitBlocks(from, to, mode) : unreachable();
 }

@@ -6,7 +6,7 @@ import type { BuildOptions, CheckOptions, FilterInfo, FilterStats } from '../nod
 import { DEFAULT_FILE_ERROR_RATE } from '../node/build/build';
 import { fileBytesOf } from '../node/filter-file/filter-info';
 import { MAX_THREADS } from '../node/io/threads';
-import { memory, output, seed, tempDir, Writing } from './options';
+import { memory, output, seed, tempDir, withKeyOptions, Writing } from './options';
 import { withProgress } from './progress';
 import { inputsOf, orStandardInput, outputBeside, print, tell } from './streams';
 import { formatBytes, formatCount, formatRate, formatTable, integerParser, parseCapacity, parseRate } from './values';
@@ -22,7 +22,8 @@ const errorRate = (): Option =>
   new Option('-p, --error-rate <rate>', 'how often an absent key may pass for present')
     .argParser(parseRate)
     .default(DEFAULT_FILE_ERROR_RATE);
-const force = (): Option => new Option('--force', 'replace the output even if it is not a filter');
+const force = (): Option =>
+  new Option('--force', 'replace the output even if it is not a filter, or the input has no keys');
 const noTrim = (): Option => new Option('--no-trim', 'keep the spaces and tabs around a line in its key');
 const json = (): Option => new Option('--json', 'print JSON');
 
@@ -104,8 +105,7 @@ export function addFilterCommands(program: Command): void {
     .addOption(errorRate())
     .addOption(json())
     .action(plan);
-  program
-    .command('build')
+  withKeyOptions(program.command('build'))
     .description('build a Bloom filter file from lines of text')
     .argument('[files...]', TEXT_FILES)
     .addOption(output('filter', 'the filter file to write'))
@@ -118,8 +118,7 @@ export function addFilterCommands(program: Command): void {
     .addOption(noTrim())
     .addOption(tempDir("the output's folder"))
     .action(build);
-  program
-    .command('check')
+  withKeyOptions(program.command('check'))
     .description('print the lines that are in a filter')
     .argument('<filter>', 'a filter file')
     .argument('[files...]', TEXT_FILES)

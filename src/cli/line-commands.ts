@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { DuplicatesOptions, findDuplicates, splitLines, SplitOptions } from '../node';
 import { MAX_SHARDS } from '../node/lines/split';
-import { memory, output, seed, tempDir, Writing } from './options';
+import { memory, output, seed, tempDir, withKeyOptions, Writing } from './options';
 import { withProgress } from './progress';
 import { inputsOf, outputBeside, tell } from './streams';
 import { formatCount, integerParser } from './values';
@@ -29,8 +29,7 @@ export function addLineCommands(program: Command): void {
     .addOption(memory('256M'))
     .addOption(tempDir("the system's"))
     .action(dups);
-  program
-    .command('split')
+  withKeyOptions(program.command('split'))
     .description('deal lines into files so that equal ones meet')
     .argument('[files...]', LINE_FILES)
     .requiredOption('-s, --shards <count>', 'how many files', integerParser(1, MAX_SHARDS))

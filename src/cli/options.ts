@@ -1,5 +1,6 @@
 // The options that several commands share.
-import { InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { MAX_FIELD } from '../node/text/key-options';
 import { integerParser, parseSize } from './values';
 
 /** What `output` adds to a command's options. */
@@ -20,3 +21,21 @@ export const output = (value: string, help: string): Option =>
   new Option(`-o, --output <${value}>`, help).argParser(parseOutput).makeOptionMandatory();
 export const tempDir = (fallback: string): Option =>
   new Option('--temp-dir <folder>', `where temporary data goes (default: ${fallback})`);
+
+/** Shells make a real tab hard to type. */
+function parseDelimiter(text: string): string {
+  return text === '\\t' || text === 'tab' ? '\t' : text;
+}
+
+/** Adds the options of every command that reads text. `KeyOptions` has the same names. */
+export function withKeyOptions(command: Command): Command {
+  return command
+    .option('--field <number>', 'the key is this word of each line, from 1', integerParser(1, MAX_FIELD))
+    .option('--delimiter <text>', 'what separates the words (default: blanks) or the CSV columns', parseDelimiter)
+    .option('--csv <column>', 'the key is this column of CSV or TSV: its name, or its number if there is no header')
+    .option('--json <path>', 'the key is this field of JSON Lines, such as user.id')
+    .option('--hosts', 'the keys are the names in a hosts file')
+    .option('--whole-line', 'the key is the line, whatever it looks like')
+    .option('--comment <prefix>', 'skip the lines that begin with this')
+    .option('--encoding <name>', 'how the text is encoded, such as latin1 or utf-16le, or "bytes" for any bytes');
+}

@@ -21,9 +21,10 @@ export interface HashKernel {
 
 export interface LineKernel {
   /**
-   * Passes up to RUN lines in [from, to) of TEXT, which ends with a line feed, and returns how many are keys: all in
-   * the mode EXACT, else those that are not empty. Fills STARTS, ENDS and LINE_NUMBERS. Leaves two uint32 at STATE:
-   * the offset to go on from, and how many lines it passed, empty ones included.
+   * Passes up to RUN of the lines that end in [from, to) of TEXT, and returns how many are keys: all in the mode
+   * EXACT, else those that are not empty. Fills STARTS, ENDS and LINE_NUMBERS, and lists in HASHES the suspects: keys
+   * that may hold a NUL or a byte beyond ASCII. Leaves three uint32 at STATE: the offset to go on from, how many lines
+   * it passed, empty ones included, and how many suspects it listed. It reads the byte at `to`, to tell CR from CRLF.
    */
   split(from: number, to: number, mode: number): number;
 }

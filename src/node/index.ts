@@ -11,6 +11,7 @@ export { openFilter } from './filter-file/filter-file';
 export type { FilterFile } from './filter-file/filter-file';
 export type { FilterInfo, FilterStats } from './filter-file/filter-info';
 export { filterInfo, loadFilter, mergeFilters, saveFilter, verifyFilter } from './filter-file/filter-jobs';
+export type { KeyOptions } from './text/key-options';
 export type { Input } from './io/input';
 export type { JobOptions, MemoryOptions, Progress, ReplaceOptions } from './io/job';
 export { splitLines } from './lines/split';

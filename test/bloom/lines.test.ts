@@ -5,11 +5,9 @@ import { BACKENDS, range, utf8 } from '../support';
 
 /** The key of each line, or '' where it has none. */
 function keysOfLines(text, trim) {
-  const lines = text.replace(/^\ufeff/, '').split('\n');
+  const lines = text.replace(/^\ufeff/, '').split(/\r\n?|\n/);
   if (lines[lines.length - 1] === '') lines.pop();
-  return lines
-    .map((line) => line.replace(/\r$/, ''))
-    .map((line) => (trim ? line.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, '') : line));
+  return lines.map((line) => (trim ? line.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, '') : line));
 }
 
 describe.each(BACKENDS)('%s', (backend) => {
@@ -33,7 +31,6 @@ describe.each(BACKENDS)('%s', (backend) => {
       ' ',
       '\t',
       '\v',
-      '\0',
       'a',
       'b',
       'Ċ',
@@ -49,6 +46,8 @@ describe.each(BACKENDS)('%s', (backend) => {
     clean.addMany(['one', 'two words', 'größe']);
     for (const text of [
       'one\ntwo words\ngröße',
+      'one\rtwo words\rgröße\r',
+      'one\ntwo words\rgröße',
       '\ufeffone\r\ntwo words\r\ngröße\r\n',
       '\n one\t\n\n\ntwo words \r\n \ngröße\n\n',
     ]) {
@@ -63,6 +62,7 @@ describe.each(BACKENDS)('%s', (backend) => {
     expectSameAsKeys(`a${'\n'.repeat(70_000)}b\n${'\n'.repeat(2000)}`);
     for (let length = 32_764; length < 32_772; length++) {
       expectSameAsKeys(`${'x'.repeat(length)}\r\nb\n${'y'.repeat(length)}`);
+      expectSameAsKeys(`a\r${'x'.repeat(length - 2)}\r\nb\r${'y'.repeat(length)}\r`);
     }
   });
 
@@ -72,17 +72,47 @@ describe.each(BACKENDS)('%s', (backend) => {
     expectSameAsKeys(text, false);
   });
 
-  test('takes invalid UTF-8 as the bytes that it is', () => {
+  test('refuses just what TextDecoder refuses, and NUL, and names the line', () => {
+    const edges = [
+      0, 0x41, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc1, 0xc2, 0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5,
+    ];
+    const tails = [[], [0x41], [0x80], [0xbf, 0x80], [0x80, 0xc2], [0x80, 0x80, 0x80]];
     const filter = empty();
-    filter.addLines(Uint8Array.of(0x61, 0xe9, 0x0a));
-    expect([filter.has(Uint8Array.of(0x61, 0xe9)), filter.has('a\ufffd')]).toEqual([true, false]);
+    let padding = 0;
+    for (const bytes of edges.flatMap((a) => edges.flatMap((b) => tails.map((tail) => Buffer.of(a, b, ...tail))))) {
+      const isText = !bytes.includes(0) && Buffer.from(bytes.toString()).equals(bytes);
+      const text = Buffer.concat([
+        utf8(`é\r\n\n${'x'.repeat(padding++ % 131)}`),
+        bytes,
+        utf8('x'.repeat(padding % 97)),
+      ]);
+      if (isText) expect(filter.hasLines(text)).toHaveLength(3);
+      else expect(() => filter.hasLines(text)).toThrow('line 3 is not UTF-8');
+    }
+    const late = Buffer.from(`${'line\n'.repeat(20_000)}${'x'.repeat(1e5)}\xe9\n`, 'latin1');
+    expect(() => filter.addLines(late)).toThrow('line 20001 is not UTF-8');
   });
 
-  test('refuses UTF-16, strings and bad options', () => {
-    const utf16 = Buffer.from('\ufeffone\ntwo', 'utf16le');
-    expect(() => empty().addLines(utf16)).toThrow(/UTF-16/);
-    expect(() => empty().hasLines(utf16.swap16())).toThrow(/UTF-16/);
+  test.each([
+    ['latin1', Buffer.from('café\r\nb', 'latin1')],
+    ['utf-16le', Buffer.from('\ufeffcafé\r\nb', 'utf16le')],
+    ['utf-16be', Buffer.from('café\r\nb', 'utf16le').swap16()],
+  ])('reads %s only when told to', (encoding, text) => {
+    const filter = empty();
+    expect(() => filter.addLines(text)).toThrow(/line 1 .* encoding/);
+    expect(filter.addLines(text, { encoding })).toBe(2);
+    expect([filter.has('café'), filter.has('b')]).toEqual([true, true]);
+  });
+
+  test('takes any bytes as they are with the encoding "bytes"', () => {
+    const filter = empty();
+    filter.addLines(Uint8Array.of(0x61, 0xe9, 0, 0x0a), { encoding: 'bytes' });
+    expect([filter.has(Uint8Array.of(0x61, 0xe9, 0)), filter.has('a\ufffd\0')]).toEqual([true, false]);
+  });
+
+  test('refuses strings and bad options', () => {
     expect(() => empty().addLines('one\ntwo')).toThrow(/lines must be a Uint8Array/);
     expect(() => empty().addLines(utf8('a'), { trim: 'no' })).toThrow(/trim must be a boolean/);
+    expect(() => empty().addLines(utf8('a'), { encoding: 'klingon' })).toThrow(/klingon/);
   });
 });

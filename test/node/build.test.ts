@@ -68,14 +68,17 @@ describe('buildFilter gives the bytes of the filter in memory', () => {
   });
 
   it('for any text, however it is cut into pieces', async () => {
-    const anyText = fc.stringOf(fc.constantFrom('a', 'é', ' ', '\t', '\n', '\r\n'), { maxLength: 60, size: 'max' });
+    const anyText = fc.stringOf(fc.constantFrom('a', 'é', ' ', '\t', '\n', '\r\n', '\r'), {
+      maxLength: 60,
+      size: 'max',
+    });
     const property = fc.asyncProperty(
       anyText,
       fc.integer({ min: 1, max: 9 }),
       fc.boolean(),
       async (body, size, trim) => {
-        const lines = body.split(/\r?\n/).map((line) => (trim ? line.trim() : line));
-        await buildFilter(inPieces(Buffer.from(body), size), path('out'), { capacity: 60, trim });
+        const lines = body.split(/[\r\n]/).map((line) => (trim ? line.trim() : line));
+        await buildFilter(inPieces(Buffer.from(body), size), path('out'), { capacity: 60, trim, force: true });
         expectFileOf(path('out'), filterOf(lines.filter(Boolean), { capacity: 60 }));
       }
     );
@@ -151,9 +154,6 @@ describe('buildFilter refuses', () => {
     ['UTF-16', Buffer.from(`\ufeff${body}`, 'utf16le'), 'the text is UTF-16'],
     ['big-endian UTF-16', Buffer.from(`\ufeff${body}`, 'utf16le').swap16(), 'the text is UTF-16'],
     ['UTF-16 without a BOM', Buffer.from(body, 'utf16le'), 'the text is UTF-16'],
-    ['CR line endings', `${few.join('\r')}\r`, 'its lines end in CR alone'],
-    ['CR line endings with a last LF', `${few.join('\r')}\n`, 'its lines end in CR alone'],
-    ['megabytes of CR line endings', 'abc\r'.repeat(2 * MIB), 'its lines end in CR alone'],
     [
       'a line past the limit',
       `a\n${'b'.repeat(4 * MIB + 1)}\n`,

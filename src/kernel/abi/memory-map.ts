@@ -31,9 +31,13 @@ export const TEXT_BYTES = 96 * 1024;
  */
 export const DATA = 124 * 1024;
 
-/** How `split` treats a line: it drops the ending, and with TRIM blanks too. With EXACT it keeps all but the LF. */
-export const STRIP = 0;
+/** Flags that say how text is split. Without any, LF and CRLF end a line, and empty lines are left out. */
 export const TRIM = 1;
+/** A CR alone ends a line too. */
+export const CR_ENDS = 4;
+/** Text that is not UTF-8, or has a NUL, is refused. */
+export const UTF8_ONLY = 8;
+/** Every line is kept, with all but its LF. This goes with no other flag. */
 export const EXACT = 2;
 
 /** The word operations. */

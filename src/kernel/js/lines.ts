@@ -1,53 +1,64 @@
-// The twin of assembly/modules/lines.ts.
-import type { LineKernel } from '../interfaces';
-import { EXACT, RUN, TRIM } from '../abi/memory-map';
-import { jsScratch, textView } from './scratch';
+// The JS form of assembly/modules/lines.ts.
+import { CR_ENDS, EXACT, RUN, TRIM } from '../abi/memory-map';
+import type { Workspace } from '../memory/workspace';
 
 export const LF = 0x0a;
-const CR = 0x0d;
+export const CR = 0x0d;
 
-function isBlank(byte: number): boolean {
+export function isBlank(byte: number): boolean {
   return byte === 0x20 || byte === 0x09;
 }
 
-/** Where the key ends in the line [start, end), which is without its line feed. */
-export function keyEnd(bytes: Uint8Array, start: number, end: number, trim: boolean): number {
-  if (end > start && bytes[end - 1] === CR) end--;
-  while (trim && end > start && isBlank(bytes[end - 1])) end--;
+/** Whether a line ends with the byte at `at`. For CRLF that is the LF. */
+export function endsLine(bytes: Uint8Array, at: number, mode: number): boolean {
+  return bytes[at] === LF || (bytes[at] === CR && (mode & CR_ENDS) > 0 && bytes[at + 1] !== LF);
+}
+
+/** Where the key ends in the line [start, end), which is without the byte that ended it. */
+export function keyEnd(bytes: Uint8Array, start: number, end: number, mode: number): number {
+  if (mode !== EXACT && end > start && bytes[end - 1] === CR) end--;
+  while (mode & TRIM && end > start && isBlank(bytes[end - 1])) end--;
   return end;
 }
 
-export function keyStart(bytes: Uint8Array, start: number, end: number, trim: boolean): number {
-  while (trim && start < end && isBlank(bytes[start])) start++;
+export function keyStart(bytes: Uint8Array, start: number, end: number, mode: number): number {
+  while (mode & TRIM && start < end && isBlank(bytes[start])) start++;
   return start;
 }
 
-/** Looks at four bytes at a time: a line feed leaves a zero byte, and a zero byte borrows. */
-function findLineFeed(at: number): number {
-  for (; ; at += 4) {
-    const word = textView.getInt32(at, true) ^ 0x0a0a0a0a;
-    const found = (word - 0x01010101) & ~word & 0x80808080;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
-  }
-}
-
-export const linesTwin: LineKernel = {
-  split(from, to, mode) {
-    const { text, starts, ends, lineNumbers, state } = jsScratch;
-    let count = 0;
-    let lines = 0;
-    for (; from < to && lines < RUN; lines++) {
-      const lineFeed = findLineFeed(from);
-      const end = mode === EXACT ? lineFeed : keyEnd(text, from, lineFeed, mode === TRIM);
-      const start = keyStart(text, from, end, mode === TRIM);
-      from = lineFeed + 1;
-      if (start === end && mode !== EXACT) continue;
-      starts[count] = start;
-      ends[count] = end;
-      lineNumbers[count++] = lines;
+/** See `LineKernel.split`. */
+export function split(workspace: Workspace, from: number, to: number, mode: number): number {
+  const { text, textView, starts, ends, lineNumbers, hashes, state } = workspace;
+  let count = 0;
+  let lines = 0;
+  let suspects = 0;
+  let seen = 0;
+  for (let at = from; at < to && lines < RUN; ) {
+    // Looks at four bytes at a time. Subtracting borrows from the top bit of the first byte that is CR or below.
+    const word = textView.getInt32(at, true);
+    const controls = (word - 0x0e0e0e0e) & ~word & 0x80808080;
+    seen |= word;
+    if (controls === 0) {
+      at += 4;
+      continue;
     }
-    state[0] = from;
-    state[1] = lines;
-    return count;
-  },
-};
+    at += (31 - Math.clz32(controls & -controls)) >> 3;
+    if (text[at] === 0) seen = -1;
+    if (at < to && endsLine(text, at, mode)) {
+      ends[count] = keyEnd(text, from, at, mode);
+      starts[count] = keyStart(text, from, ends[count], mode);
+      lineNumbers[count] = lines++;
+      if (starts[count] < ends[count] || mode === EXACT) {
+        if (seen & 0x80808080) hashes[suspects++] = count;
+        count++;
+      }
+      seen = 0;
+      from = at + 1;
+    }
+    at++;
+  }
+  state[0] = from;
+  state[1] = lines;
+  state[2] = suspects;
+  return count;
+}

@@ -1,9 +1,10 @@
 // Hashes the lines of UTF-8 text where they lie, a run at a time.
 import { checkBytes, checkOptions, typeError } from '../../check';
+import { backendInfo } from '../backend';
 import type { Hasher } from '../hashing/hasher';
 import type { LineKernel } from '../interfaces';
-import { keyEnd, keyStart, LF, linesTwin } from '../js/lines';
-import { STRIP, TRIM } from '../abi/memory-map';
+import { endsLine, keyEnd, keyStart, LF, split } from '../js/lines';
+import { CR_ENDS, RUN, TRIM, UTF8_ONLY } from '../abi/memory-map';
 import { linesBinary } from '../wasm/binaries';
 import type { Workspace } from '../memory/workspace';
 
@@ -11,6 +12,11 @@ import type { Workspace } from '../memory/workspace';
 export interface LineOptions {
   /** Whether the spaces and tabs around a line are dropped from its key. The default is true. */
   trim?: boolean;
+  /**
+   * What `TextDecoder` is to read the text as, such as `'latin1'` or `'utf-16le'`, or `'bytes'` to take any bytes as
+   * they are. Without it, the text must be UTF-8 with no NUL.
+   */
+  encoding?: string;
 }
 
 /** What is known of each key in a run of lines. It is valid only during the visitor's call. */
@@ -28,95 +34,118 @@ export interface LineRun {
 export type LineVisitor = (count: number, firstLine: number, offset: number, run: LineRun) => void;
 
 /** How much text is staged at a time: the first-level cache holds it from splitting to hashing. */
-const WINDOW_BYTES = 32 * 1024;
+export const WINDOW_BYTES = 32 * 1024;
 
 export function lineKernelIn(workspace: Workspace): LineKernel {
-  return workspace.memory ? workspace.kernel<LineKernel>(linesBinary) : linesTwin;
+  if (workspace.memory && backendInfo().simd) return workspace.kernel<LineKernel>(linesBinary);
+  return { split: (from, to, mode) => split(workspace, from, to, mode) };
 }
 
-export function checkTrim(options: LineOptions = {}): boolean {
-  const { trim = true } = checkOptions(options, ['trim']);
+/** The flags with which `scanLines` is to split text, once that is decoded. */
+export function modeOf(options: LineOptions): number {
+  const { trim = true, encoding } = checkOptions(options, ['trim', 'encoding']);
   if (typeof trim !== 'boolean') throw typeError('trim', 'a boolean', trim);
-  return trim;
+  return CR_ENDS | (trim ? TRIM : 0) | (encoding === 'bytes' ? 0 : UTF8_ONLY);
 }
 
-/** Drops a byte order mark from the start of a text, and refuses one that shows it to be UTF-16. */
-export function withoutBom(text: Uint8Array | ArrayBuffer): Uint8Array {
-  const bytes = checkBytes('lines', text);
-  const mark = (bytes[0] << 8) | bytes[1];
-  if (mark === 0xfffe || mark === 0xfeff) throw new RangeError('lines must be UTF-8, got text that is UTF-16');
-  return mark === 0xefbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+export function withoutBom(bytes: Uint8Array): Uint8Array {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+}
+
+/** Refuses a line that is not UTF-8 or has a NUL. `TextDecoder` would take many times as long to tell. */
+function checkUtf8(bytes: Uint8Array, at: number, end: number, line: number): void {
+  while (at < end) {
+    const lead = bytes[at++];
+    if (lead > 0 && lead < 0x80) continue;
+    // The range of the second byte rules out overlong forms, surrogates and what lies past U+10FFFF.
+    let min = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
+    let max = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
+    let more = lead;
+    do {
+      const byte = bytes[at++];
+      if (!(lead > 0xc1 && lead < 0xf5 && byte >= min && byte <= max)) {
+        throw Object.assign(new RangeError(`line ${line} is not UTF-8: name its encoding`), { line });
+      }
+      min = 0x80;
+      max = 0xbf;
+    } while ((more <<= 1) & 0x40);
+  }
 }
 
 /**
- * Hashes every non-empty line of `bytes`, which has no byte order mark, and returns the number of
- * lines, empty ones included. `visit` may probe, but must not hash: that would overwrite the text.
+ * Calls `visit` for each run of the non-empty lines in `bytes`, and returns the number of lines, empty ones included.
+ * A line that is too long to be staged is a run of its own, which `visit` is also given as `longKey`.
+ * With UTF8_ONLY, a bad line throws a RangeError whose `line` counts from 1.
  */
+export function scanLines(
+  workspace: Workspace,
+  bytes: Uint8Array,
+  mode: number,
+  visit: (count: number, firstLine: number, offset: number, longKey?: Uint8Array) => void
+): number {
+  const { text, state, starts, ends, lineNumbers, hashes: suspects } = workspace;
+  const kernel = lineKernelIn(workspace);
+  let lines = 0;
+  for (let offset = 0, from; offset < bytes.length; offset += from) {
+    // One byte more than the window shows whether a CR at its end is part of a CRLF.
+    const staged = bytes.subarray(offset, offset + WINDOW_BYTES + 1);
+    text.set(staged);
+    text[staged.length] = LF;
+    const to = Math.min(WINDOW_BYTES, staged.length + +(staged[staged.length - 1] !== LF));
+    from = 0;
+    for (let passed = RUN; passed === RUN; lines += passed) {
+      const count = kernel.split(from, to, mode);
+      from = state[0];
+      passed = state[1];
+      for (let i = 0; mode & UTF8_ONLY && i < state[2]; i++) {
+        const key = suspects[i];
+        checkUtf8(text, starts[key], ends[key], lines + lineNumbers[key] + 1);
+      }
+      if (count > 0) visit(count, lines, offset);
+    }
+    if (from > 0) continue;
+    while (from < bytes.length - offset && !endsLine(bytes, offset + from, mode)) from++;
+    const line = bytes.subarray(offset, offset + from++);
+    ends[0] = keyEnd(line, 0, line.length, mode);
+    starts[0] = keyStart(line, 0, ends[0], mode);
+    lineNumbers[0] = 0;
+    if (mode & UTF8_ONLY) checkUtf8(line, 0, line.length, lines + 1);
+    if (starts[0] < ends[0]) visit(1, lines, offset, line.subarray(starts[0], ends[0]));
+    lines++;
+  }
+  return lines;
+}
+
+/** Like `scanLines`, and hashes each run. `visit` may probe, but must not hash: that would overwrite the text. */
 export function hashLines(
   hasher: Hasher,
   bytes: Uint8Array,
-  trim: boolean,
+  mode: number,
   seedLow: number,
   seedHigh: number,
   visit: LineVisitor
 ): number {
   const { scratch } = hasher;
-  const { text, state } = scratch;
-  const kernel = lineKernelIn(scratch);
-  let lines = 0;
-  for (let offset = 0; offset < bytes.length; ) {
-    let length = Math.min(WINDOW_BYTES, bytes.length - offset);
-    text.set(bytes.subarray(offset, offset + length));
-    if (offset + length < bytes.length) length = text.lastIndexOf(LF, length - 1) + 1;
-    else if (text[length - 1] !== LF) text[length++] = LF;
-
-    for (let from = 0; from < length; ) {
-      const count = kernel.split(from, length, trim ? TRIM : STRIP);
-      const firstLine = lines;
-      from = state[0];
-      lines += state[1];
-      hasher.kernel.hashRun(count, seedLow, seedHigh);
-      if (count > 0) visit(count, firstLine, offset, scratch);
-    }
-    offset +=
-      length ||
-      hashLongLine(hasher, bytes.subarray(offset), trim, seedLow, seedHigh, (count) => {
-        if (count > 0) visit(count, lines, offset, scratch);
-        lines++;
-      });
-  }
-  return lines;
+  return scanLines(scratch, bytes, mode, (count, firstLine, offset, longKey) => {
+    if (longKey) scratch.hashes[0] = hasher.hash(longKey, seedLow, seedHigh);
+    else hasher.kernel.hashRun(count, seedLow, seedHigh);
+    visit(count, firstLine, offset, scratch);
+  });
 }
 
 /** `hashLines` for a whole text and its options, as users pass them to `addLines` and the like. */
 export function hashText(
   hasher: Hasher,
   text: Uint8Array | ArrayBuffer,
-  options: LineOptions | undefined,
+  options: LineOptions | undefined = {},
   seed: number,
   visit: LineVisitor
 ): number {
-  return hashLines(hasher, withoutBom(text), checkTrim(options), seed | 0, 0, visit);
-}
-
-/** Hashes the first line of `bytes`, which is longer than a window, as a run of its own. Returns its length. */
-function hashLongLine(
-  hasher: Hasher,
-  bytes: Uint8Array,
-  trim: boolean,
-  seedLow: number,
-  seedHigh: number,
-  visit: (count: number) => void
-): number {
-  const { scratch } = hasher;
-  let length = WINDOW_BYTES;
-  while (length < bytes.length && bytes[length] !== LF) length++;
-  const end = keyEnd(bytes, 0, length, trim);
-  const start = keyStart(bytes, 0, end, trim);
-  scratch.hashes[0] = hasher.hash(bytes.subarray(start, end), seedLow, seedHigh);
-  scratch.starts[0] = start;
-  scratch.ends[0] = end;
-  scratch.lineNumbers[0] = 0;
-  visit(start < end ? 1 : 0);
-  return length + 1;
+  const mode = modeOf(options);
+  const { encoding } = options;
+  let bytes = checkBytes('lines', text);
+  if (encoding !== undefined && mode & UTF8_ONLY) {
+    bytes = new TextEncoder().encode(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+  }
+  return hashLines(hasher, withoutBom(bytes), mode, seed | 0, 0, visit);
 }

@@ -1,7 +1,6 @@
 // What one thread of a build does. It hashes text for all the threads, and sets the bits of its own parts.
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { pageOf } from '../../kernel/js/layout';
-import { hashLines } from '../../kernel/keys/lines';
 import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts } from './build-plan';
@@ -11,10 +10,14 @@ import { FilterWriter } from '../filter-file/filter-writer';
 import { PageWindow } from '../filter-file/page-window';
 import type { Extent } from '../io/spill';
 import type { Role, ThreadPosition } from '../io/threads';
+import { batchBuffers, batchOf, ScannedBatch } from '../text/batches';
+import type { KeyRules } from '../text/key-options';
+import { KeyScanner } from '../text/key-scanner';
 
 export interface BuilderSetup {
   readonly seed: number;
-  readonly trim: boolean;
+  readonly rules: KeyRules;
+  readonly batchBytes: number;
   /** Each carries the hashes of one batch between threads. */
   readonly trays: readonly Int32Array[];
 }
@@ -37,8 +40,8 @@ export type Task =
 
 export interface TaskResult {
   value: number;
-  /** The text of a 'hash' task comes back to be refilled. */
-  text?: Uint8Array;
+  /** The outcome of a 'hash' task. */
+  batch?: ScannedBatch;
 }
 
 /** A counting sort. Leaves in `ends` where each zone's hashes end. */
@@ -63,6 +66,7 @@ export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): 
 
 class Builder {
   private readonly hasher = xxh64Hasher();
+  private readonly scanner: KeyScanner;
   private readonly hashes: Int32Array;
   private readonly zoneOf: Int32Array;
   private readonly windows: PageWindow[] = [];
@@ -74,20 +78,21 @@ class Builder {
   private writer: FilterWriter | undefined;
 
   constructor(private readonly setup: BuilderSetup & ThreadPosition) {
-    this.hashes = new Int32Array(setup.trays[0].length);
+    this.scanner = new KeyScanner(setup.rules, [setup.seed, 0], setup.batchBytes);
+    this.hashes = this.scanner.columns.hashes;
     this.zoneOf = new Int32Array(this.hashes.length / 2);
   }
 
   perform(task: Task): TaskResult {
-    return { value: this.carryOut(task), text: task.kind === 'hash' ? task.text : undefined };
+    if (task.kind !== 'hash') return { value: this.carryOut(task) };
+    const keys = this.scanner.scan(task.text);
+    return { value: this.fillTray(task.tray, keys.count), batch: batchOf(keys) };
   }
 
-  private carryOut(task: Task): number {
+  private carryOut(task: Exclude<Task, { kind: 'hash' }>): number {
     switch (task.kind) {
       case 'plan':
         return this.plan(task.parts, task.ends);
-      case 'hash':
-        return this.fillTray(task.tray, this.hash(task.text));
       case 'load':
         readAt(task.file, bytesOf(this.hashes).subarray(0, task.extent.length), task.extent.position);
         return this.fillTray(task.tray, task.extent.length / HASH_BYTES);
@@ -120,16 +125,6 @@ class Builder {
       )
     );
     return 0;
-  }
-
-  private hash(text: Uint8Array): number {
-    const { hasher, hashes, setup } = this;
-    let keys = 0;
-    hashLines(hasher, text, setup.trim, setup.seed | 0, 0, (count) => {
-      hashes.set(hasher.scratch.hashes.subarray(0, 2 * count), 2 * keys);
-      keys += count;
-    });
-    return keys;
   }
 
   private fillTray(index: number, keys: number): number {
@@ -185,5 +180,5 @@ class Builder {
 export const BUILDER: Role<BuilderSetup, Task, TaskResult> = {
   name: 'builder',
   start: (setup) => new Builder(setup),
-  buffersToMove: (message) => ('text' in message && message.text ? [message.text.buffer] : []),
+  buffersToMove: batchBuffers,
 };

@@ -2,7 +2,6 @@
 // tray that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
 import { allPages } from '../../filters/filter-bits';
 import { byteLengthOf } from '../../filters/shape';
-import { LF } from '../../kernel/js/lines';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts } from './build-plan';
 import { BUILDER, hashesOfZone, Task, TaskResult } from './build-tasks';
@@ -10,6 +9,10 @@ import { bytesOf, OpenFile } from '../io/files';
 import { inBackground, Job, MIB } from '../io/job';
 import { Extent, Spill } from '../io/spill';
 import { startThreads, Thread } from '../io/threads';
+import { scanBatches, ScannedBatch } from '../text/batches';
+import type { KeyRules } from '../text/key-options';
+import { maxKeysIn } from '../text/key-scanner';
+import type { Reading } from '../text/records';
 
 /** Enough that a worker has a task waiting whenever it finishes one. */
 const TRAYS_PER_WORKER = 3;
@@ -29,8 +32,7 @@ type Delivery = (tray: number, keys: number) => Promise<unknown> | void;
 export class BuildTeam {
   private readonly threads: BuildThread[];
   private readonly trays: Int32Array[];
-  private readonly texts: Uint8Array[];
-  /** Settles when a tray, and the text that goes with it, may be refilled. */
+  /** Settles when a tray may be refilled. */
   private readonly trayWork: Promise<void>[] = [];
   private turn = 0;
   /** Every hash, while the filter's size is unknown. */
@@ -39,28 +41,26 @@ export class BuildTeam {
   private readonly spill: Spill;
 
   constructor(
-    setup: { threads: number; seed: number; trim: boolean },
+    setup: { threads: number; seed: number; rules: KeyRules },
     private readonly batchBytes: number,
     tempDir: string,
     private readonly job: Job
   ) {
     const length = setup.threads === 1 ? 1 : TRAYS_PER_WORKER * setup.threads;
-    // At most every other byte ends a key, and a hash is two words.
-    this.trays = Array.from({ length }, () => sharedWords(batchBytes + (batchBytes % 2)));
-    this.texts = Array.from({ length }, () => new Uint8Array(batchBytes));
+    this.trays = Array.from({ length }, () => sharedWords(2 * maxKeysIn(batchBytes)));
     this.spool = new Spill(tempDir);
     this.spill = new Spill(tempDir);
-    this.threads = startThreads(BUILDER, setup.threads, { ...setup, trays: this.trays });
+    this.threads = startThreads(BUILDER, setup.threads, { ...setup, batchBytes, trays: this.trays });
   }
 
   /** Hashes the text into the spool, and returns the number of keys. */
-  async spoolText(chunks: AsyncIterable<Uint8Array>): Promise<number> {
-    await this.hashText(chunks, (tray, keys) => this.spool.append(0, bytesOf(this.trays[tray].subarray(0, 2 * keys))));
+  async spoolText(reading: Reading): Promise<number> {
+    await this.hashText(reading, (tray, keys) => this.spool.append(0, bytesOf(this.trays[tray].subarray(0, 2 * keys))));
     return this.spool.bytes / HASH_BYTES;
   }
 
   /** Adds the keys of the text, or without it those of the spool, and returns their number. */
-  async add(parts: Parts, chunks: AsyncIterable<Uint8Array> | undefined): Promise<number> {
+  async add(parts: Parts, reading: Reading | undefined): Promise<number> {
     const { trays, spill } = this;
     const zones = parts.count * parts.zonesEach;
     const firstWaiting = parts.resident * parts.zonesEach;
@@ -78,7 +78,7 @@ export class BuildTeam {
       }
       return added;
     };
-    await (chunks ? this.hashText(chunks, deliver) : this.loadSpool(deliver));
+    await (reading ? this.hashText(reading, deliver) : this.loadSpool(deliver));
     waiting.flushAll();
     await this.performOnAll({ kind: 'flush' });
     return total;
@@ -130,35 +130,17 @@ export class BuildTeam {
   private fill(task: Task & { tray: number }, deliver: Delivery): void {
     const { tray } = task;
     const work = async (): Promise<void> => {
-      const { value: keys, text } = await this.threads[tray % this.threads.length].perform(task);
-      if (text?.buffer.byteLength === this.batchBytes) this.texts[tray] = new Uint8Array(text.buffer);
+      const { value: keys } = await this.threads[tray % this.threads.length].perform(task);
       await deliver(tray, keys);
     };
     this.trayWork[tray] = inBackground(work());
   }
 
-  private async hashText(chunks: AsyncIterable<Uint8Array>, deliver: Delivery): Promise<void> {
-    let tray = await this.freeTray();
-    let length = 0;
-    const send = async (text: Uint8Array): Promise<void> => {
-      this.fill({ kind: 'hash', tray, text }, deliver);
-      tray = await this.freeTray();
-      length = 0;
-    };
-    for await (let chunk of chunks) {
-      while (chunk.length > 0) {
-        const room = this.batchBytes - length;
-        let end = chunk.subarray(0, room).lastIndexOf(LF) + 1;
-        this.texts[tray].set(chunk.subarray(0, end), length);
-        length += end;
-        // A line that is longer than a batch travels alone.
-        if (length === 0) await send(new Uint8Array(chunk.subarray(0, (end = chunk.indexOf(LF) + 1))));
-        else if (end < chunk.length) await send(this.texts[tray].subarray(0, length));
-        chunk = chunk.subarray(end);
-      }
-    }
-    await send(this.texts[tray].subarray(0, length));
-    await Promise.all(this.trayWork);
+  private hashText(reading: Reading, deliver: Delivery): Promise<void> {
+    const { threads, trays, batchBytes } = this;
+    const scan = async (tray: number, text: Uint8Array): Promise<ScannedBatch> =>
+      (await threads[tray % threads.length].perform({ kind: 'hash', tray, text })).batch as ScannedBatch;
+    return scanBatches(reading, { slots: trays.length, batchBytes, scan, deliver });
   }
 
   private async loadSpool(deliver: Delivery): Promise<void> {

@@ -2,7 +2,7 @@ import { dirname } from 'path';
 import { planGeometry } from '../../filters/plan';
 import { estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
 import { checkSeed } from '../../check';
-import { checkTrim, LineOptions } from '../../kernel/keys/lines';
+import type { LineOptions } from '../../kernel/keys/lines';
 import { batchBytes, planParts } from './build-plan';
 import { BuildTeam } from './build-team';
 import { checkPath } from '../io/files';
@@ -23,13 +23,13 @@ import { Destination, replaceFile, withOutput } from '../io/output';
 import { notReplaced } from '../io/replaceable';
 import type { TempOptions } from '../io/spill';
 import { countThreads } from '../io/threads';
-import { readText } from '../text/text';
+import { FILTER_KEY_OPTIONS, filterKeyRules, KeyOptions } from '../text/key-options';
 
 /** Files are for long lists, where one wrong answer in a hundred would be a great many. */
 export const DEFAULT_FILE_ERROR_RATE = 1e-4;
 
 /** The options of `buildFilter`. */
-export interface BuildOptions extends JobOptions, MemoryOptions, LineOptions, ReplaceOptions, TempOptions {
+export interface BuildOptions extends JobOptions, MemoryOptions, KeyOptions, LineOptions, ReplaceOptions, TempOptions {
   /** How many distinct keys the filter is to hold. The default is the number of keys in the input. */
   capacity?: number;
   /** The most that it may wrongly say "present" when it holds that many. The default is 0.0001. */
@@ -74,7 +74,16 @@ export async function buildFilter(
   output: string,
   options: BuildOptions = {}
 ): Promise<BuildResult> {
-  const job = new Job(options, ['capacity', 'errorRate', 'seed', 'trim', 'memory', 'threads', 'tempDir', 'force']);
+  const job = new Job(options, [
+    'capacity',
+    'errorRate',
+    'seed',
+    'memory',
+    'threads',
+    'tempDir',
+    'force',
+    ...FILTER_KEY_OPTIONS,
+  ]);
   // The job may start later, when the caller has changed the options for another.
   const settings = { ...options };
   return withOutput(job, { reads: inputs, writes: output }, (destination, sources) =>
@@ -94,16 +103,13 @@ async function build(
   checkMemory(memory);
   const threads = countThreads(options.threads, memory, totalBytes(sources));
   const { tempDir = dirname(destination.path) } = options;
-  const setup = {
-    threads,
-    seed: checkSeed(seed),
-    trim: checkTrim({ trim: options.trim }),
-  };
+  const rules = filterKeyRules(options);
+  const setup = { threads, seed: checkSeed(seed), rules };
   const working = workingMemory(memory, threads > 1 ? threads : 0);
 
   const team = new BuildTeam(setup, batchBytes(working, threads), checkPath('tempDir', tempDir), job);
   try {
-    const text = readText(sources, job, setup.trim);
+    const text = { sources, rules, job };
     const capacity = options.capacity ?? Math.max(1, await team.spoolText(text));
     const shape = shapeOf(planGeometry(capacity, errorRate), seed);
     const parts = planParts(shape, working, threads);

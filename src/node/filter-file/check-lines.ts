@@ -1,7 +1,7 @@
 import { rangeError } from '../../check';
 import { viewOf } from '../../format/header';
-import { xxh64Hasher } from '../../kernel/hashing/hashers';
-import { checkTrim, hashLines, LineOptions } from '../../kernel/keys/lines';
+import { LF } from '../../kernel/js/lines';
+import type { LineOptions } from '../../kernel/keys/lines';
 import { openReader } from './filter-jobs';
 import type { Input } from '../io/input';
 import { inTurn } from '../io/queue';
@@ -9,9 +9,13 @@ import { checkBoolean, checkMemory, GIB, halfOfMemory, inBackground, Job, JobOpt
 import { MemoryOptions, workingMemory } from '../io/job';
 import { LineWriter, OutputOptions } from '../text/line-writer';
 import { Lookup, lookupIn } from './lookup';
-import { MAX_CHUNK_BYTES, MAX_CHUNK_KEYS, MAX_LINE_BYTES, readText } from '../text/text';
+import { DEFAULT_CHUNK_BYTES, MAX_CHUNK_BYTES } from '../text/frames';
+import { FILTER_KEY_OPTIONS, filterKeyRules, KeyOptions } from '../text/key-options';
+import { Keys, maxKeysIn } from '../text/key-scanner';
+import { readKeys } from '../text/records';
+import { MAX_LINE_BYTES } from '../text/text';
 
-/** A key's hash and answer, and if it may be written, where it starts and ends. */
+/** A key's hash and answer, and if it may be written, where its record starts and ends. */
 const KEY_BYTES = 9;
 const WRITTEN_KEY_BYTES = KEY_BYTES + 8;
 /** Offsets are signed 32-bit integers. */
@@ -20,14 +24,14 @@ const MAX_BATCH_BYTES = 2 * GIB - MAX_CHUNK_BYTES;
 const PAUSE_MILLISECONDS = 250;
 
 /** The options of `checkLines`. */
-export interface CheckOptions extends JobOptions, MemoryOptions, LineOptions, OutputOptions {
+export interface CheckOptions extends JobOptions, MemoryOptions, KeyOptions, LineOptions, OutputOptions {
   /** Selects the lines that are absent. */
   invert?: boolean;
 }
 
 /** What `checkLines` counted. */
 export interface CheckResult {
-  /** How many lines were looked up. Empty ones are not. */
+  /** How many keys were looked up. Empty ones are not. */
   keys: number;
   /** How many of them were selected: the present ones, or with `invert` the absent ones. */
   selected: number;
@@ -37,23 +41,22 @@ export interface CheckResult {
 class LineBatch {
   readonly result: CheckResult = { keys: 0, selected: 0 };
   keys = 0;
-  private readonly hasher = xxh64Hasher();
   private readonly limit: number;
   private readonly hashes: Int32Array;
   private readonly answers: Uint8Array;
-  /** Where each key starts and ends in the text. */
+  /** Where each key's record starts and ends in the text. */
   private readonly bounds: Int32Array;
   private text: Uint8Array;
   private textLength = 0;
 
   constructor(
     private readonly lookup: Lookup,
-    private readonly rules: { seed: number; trim: boolean; invert: boolean },
+    private readonly invert: boolean,
     private readonly writer: LineWriter | undefined,
     private readonly job: Job
   ) {
     this.limit = Math.min(lookup.batchBytes, MAX_BATCH_BYTES);
-    const maxKeys = Math.ceil(this.limit / (writer ? WRITTEN_KEY_BYTES : KEY_BYTES)) + MAX_CHUNK_KEYS;
+    const maxKeys = Math.ceil(this.limit / (writer ? WRITTEN_KEY_BYTES : KEY_BYTES)) + maxKeysIn(DEFAULT_CHUNK_BYTES);
     this.hashes = new Int32Array(2 * maxKeys);
     this.answers = new Uint8Array(maxKeys);
     this.bounds = new Int32Array(writer ? 2 * maxKeys : 0);
@@ -64,13 +67,11 @@ class LineBatch {
     return this.textLength + this.keys * (this.writer ? WRITTEN_KEY_BYTES : KEY_BYTES) >= this.limit;
   }
 
-  add(chunk: Uint8Array): void {
-    const { scratch } = this.hasher;
-    hashLines(this.hasher, chunk, this.rules.trim, this.rules.seed | 0, 0, (count, _line, offset) => {
-      this.hashes.set(scratch.hashes.subarray(0, 2 * count), 2 * this.keys);
-      if (this.writer) this.addBounds(this.textLength + offset, count);
-      this.keys += count;
-    });
+  add(keys: Keys): void {
+    const { text: chunk, count } = keys;
+    this.hashes.set(keys.hashes.subarray(0, 2 * count), 2 * this.keys);
+    if (this.writer) this.addBounds(keys);
+    this.keys += count;
     if (!this.writer) return;
     // With no room to wait in, the chunk is answered while it is still valid.
     if (this.limit === 0) this.text = chunk;
@@ -85,14 +86,13 @@ class LineBatch {
     for (const steps = this.lookup.answer(this.hashes, answers); !steps.next().done; ) await this.job.advance(0);
     const present = countOnes(answers);
     result.keys += keys;
-    result.selected += this.rules.invert ? keys - present : present;
+    result.selected += this.invert ? keys - present : present;
     for (let key = 0; writer && key < keys; await writer.flush()) key = this.writeUntilFull(writer, key);
     this.keys = this.textLength = 0;
   }
 
-  private addBounds(offset: number, count: number): void {
-    const { bounds, keys } = this;
-    const { starts, ends } = this.hasher.scratch;
+  private addBounds({ count, recordStarts: starts, recordEnds: ends }: Keys): void {
+    const { bounds, keys, textLength: offset } = this;
     for (let i = 0; i < count; i++) {
       bounds[2 * (keys + i)] = offset + starts[i];
       bounds[2 * (keys + i) + 1] = offset + ends[i];
@@ -102,16 +102,18 @@ class LineBatch {
   private writeUntilFull(writer: LineWriter, key: number): number {
     const { answers, bounds, keys, text } = this;
     const view = viewOf(text);
-    const wanted = this.rules.invert ? 0 : 1;
+    const wanted = this.invert ? 0 : 1;
     for (; key < keys && !writer.full; key++) {
       if (answers[key] !== wanted) continue;
       const start = bounds[2 * key];
       // Neighbours with only a line feed between them are copied as one.
       while (key + 1 < keys && answers[key + 1] === wanted && bounds[2 * key + 2] === bounds[2 * key + 1] + 1) {
-        if (bounds[2 * key + 3] - start > MAX_LINE_BYTES) break;
+        if (text[bounds[2 * key + 1]] !== LF || bounds[2 * key + 3] - start > MAX_LINE_BYTES) break;
         key++;
       }
       writer.addLine(view, start, bounds[2 * key + 1] - start);
+      // A line of a hosts file is written once, however many of its names are selected.
+      while (key + 1 < keys && bounds[2 * key + 2] === start) key++;
     }
     return key;
   }
@@ -134,7 +136,7 @@ function settlesSoon(promise: Promise<unknown>): Promise<boolean> {
   });
 }
 
-async function answerAll(chunks: AsyncGenerator<Uint8Array>, batch: LineBatch): Promise<void> {
+async function answerAll(chunks: AsyncGenerator<Keys>, batch: LineBatch): Promise<void> {
   try {
     for (;;) {
       const next = chunks.next();
@@ -150,7 +152,7 @@ async function answerAll(chunks: AsyncGenerator<Uint8Array>, batch: LineBatch): 
 }
 
 /**
- * Looks up each line of the inputs in a filter file, and writes the keys that are present, in order.
+ * Looks up each key of the inputs in a filter file, and writes the records whose keys are present, in order.
  * `memory` is half the machine's unless given. Rejects with `FormatError` at a damaged page.
  */
 export async function checkLines(
@@ -158,9 +160,10 @@ export async function checkLines(
   inputs: Input | readonly Input[],
   options: CheckOptions = {}
 ): Promise<CheckResult> {
-  const job = new Job(options, ['output', 'invert', 'trim', 'memory']);
+  const job = new Job(options, ['output', 'invert', 'memory', ...FILTER_KEY_OPTIONS]);
   const { output, invert = false, memory = halfOfMemory() } = options;
-  const rules = { trim: checkTrim({ trim: options.trim }), invert: checkBoolean('invert', invert) };
+  const rules = filterKeyRules(options);
+  checkBoolean('invert', invert);
   const working = workingMemory(checkMemory(memory));
   const writer = output === undefined ? undefined : new LineWriter(output, job);
   return inTurn(job, { reads: [filter, inputs].flat() }, async ({ sources: [source, ...sources], release }) => {
@@ -168,8 +171,9 @@ export async function checkLines(
     const reader = await openReader(source, job);
     release(filter);
     try {
-      const batch = new LineBatch(lookupIn(reader, working), { ...rules, seed: reader.shape.seed }, writer, job);
-      await answerAll(readText(sources, job, rules.trim), batch);
+      const batch = new LineBatch(lookupIn(reader, working), invert, writer, job);
+      await answerAll(readKeys({ sources, rules, job, ...writer?.reading }, [reader.shape.seed, 0]), batch);
+      await writer?.flush();
       return batch.result;
     } finally {
       reader.close();

@@ -2,7 +2,7 @@ import { checkOptions } from '../../check';
 import { Batch, hashBatch, knownLength } from '../../kernel/keys/batch';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import type { Key } from '../../kernel/keys/keys';
-import { checkTrim, hashLines, LineOptions, withoutBom } from '../../kernel/keys/lines';
+import { hashText, LineOptions } from '../../kernel/keys/lines';
 import { Results } from '../../kernel/results';
 import { FilterInfo, infoOf } from './filter-info';
 import { openReader } from './filter-jobs';
@@ -55,18 +55,11 @@ export class FilterFile {
     const hashes = new Results(Int32Array, 0);
     const lineOfKey = new Results(Int32Array, 0);
     let keys = 0;
-    const lines = hashLines(
-      this.hasher,
-      withoutBom(bytes),
-      checkTrim(options),
-      this.info.seed | 0,
-      0,
-      (count, line) => {
-        hashes.put(scratch.hashes, 2 * count, 2 * keys);
-        const numbers = lineOfKey.reserve(keys + count);
-        for (let i = 0; i < count; i++) numbers[keys++] = line + scratch.lineNumbers[i];
-      }
-    );
+    const lines = hashText(this.hasher, bytes, options, this.info.seed, (count, line) => {
+      hashes.put(scratch.hashes, 2 * count, 2 * keys);
+      const numbers = lineOfKey.reserve(keys + count);
+      for (let i = 0; i < count; i++) numbers[keys++] = line + scratch.lineNumbers[i];
+    });
     const answers = this.answersTo(hashes, keys);
     if (keys === lines) return answers;
     const byLine = new Uint8Array(lines);

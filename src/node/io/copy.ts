@@ -1,6 +1,5 @@
 // Copies and compares lines. For the length of a typical line, a loop beats the cost of a native call.
-import { LF } from '../../kernel/js/lines';
-import { CR } from '../text/text';
+import { CR, LF } from '../../kernel/js/lines';
 
 const NATIVE_BYTES = 512;
 const STRIDE_BYTES = 32;

@@ -25,7 +25,9 @@ import {
 import { LineTable, MAX_TABLE_BYTES } from './line-table';
 import { LineWriter, OutputOptions } from '../text/line-writer';
 import { Spill, TempOptions } from '../io/spill';
-import { MAX_LINE_BYTES, readText } from '../text/text';
+import { exactKeyRules } from '../text/key-options';
+import { readChunks } from '../text/records';
+import { MAX_LINE_BYTES } from '../text/text';
 
 export const DEFAULT_LINE_MEMORY = 256 * MIB;
 
@@ -107,7 +109,7 @@ class DuplicateFinder {
 
   private countText(chunk: Uint8Array): void {
     const text = viewOf(chunk);
-    hashLines(this.hasher, chunk, false, 0, SEED_HIGH, (count, _line, offset) => this.countRun(text, offset, count));
+    hashLines(this.hasher, chunk, 0, 0, SEED_HIGH, (count, _line, offset) => this.countRun(text, offset, count));
   }
 
   private countRun(text: DataView, offset: number, count: number): void {
@@ -187,7 +189,10 @@ export async function findDuplicates(
     // Where most lines are bound for the disk anyway, looking each up in a large table only slows it down.
     const { maxBytes } = finder.table;
     const overflows = (totalBytes(sources) ?? 0) > maxBytes;
-    await finder.pass(readText(sources, job), overflows ? Math.min(maxBytes, SMALL_TABLE_BYTES) : maxBytes);
+    async function* chunks(): Chunks {
+      for await (const { bytes } of readChunks({ sources, rules: exactKeyRules({}), job })) yield bytes;
+    }
+    await finder.pass(chunks(), overflows ? Math.min(maxBytes, SMALL_TABLE_BYTES) : maxBytes);
     await writer?.flush();
     return finder.result;
   });

@@ -1,10 +1,11 @@
 import { fstatSync, writeFileSync } from 'fs';
 import { typeError } from '../../check';
 import { viewOf } from '../../format/header';
-import { copyLine } from '../io/copy';
+import { copyLine, ENDING_BYTES } from '../io/copy';
 import { systemError } from '../io/files';
 import { Job, KIB } from '../io/job';
-import { MAX_CHUNK_BYTES } from './text';
+import type { Reading } from './records';
+import { MAX_LINE_BYTES } from './text';
 
 const FLUSH_BYTES = 256 * KIB;
 const MAX_PREFIX_BYTES = 32;
@@ -28,7 +29,13 @@ function write(output: NodeJS.WritableStream, bytes: Uint8Array): Promise<void> 
 
 /** Gathers lines for a stream. The caller flushes it whenever it is full, and at the end. */
 export class LineWriter {
-  private readonly buffer = Buffer.allocUnsafe(FLUSH_BYTES + MAX_PREFIX_BYTES + MAX_CHUNK_BYTES);
+  /** What to ask of the reader in order to print records: their text, and a CSV header first. */
+  readonly reading: Pick<Reading, 'keepsRecords' | 'onHeader'> = {
+    keepsRecords: true,
+    onHeader: (header) => this.addLine(viewOf(header), 0, header.length),
+  };
+  /** It has room for a header and a line of the greatest length. */
+  private readonly buffer = Buffer.allocUnsafe(FLUSH_BYTES + MAX_PREFIX_BYTES + 2 * (MAX_LINE_BYTES + ENDING_BYTES));
   private readonly view = viewOf(this.buffer);
   private length = 0;
 

@@ -1,0 +1,117 @@
+// Works out the delimiter, the header and the key's column from the first rows of a CSV file.
+import { describe } from '../../check';
+import type { Row, RowReader } from './csv-rows';
+import { fromByteString, trimBlanks } from './frames';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+/** How many rows are looked at. The header must be among them. */
+export const SAMPLE_ROWS = 50;
+
+export interface CsvLayout {
+  readonly delimiter: string;
+  /** From 0. */
+  readonly column: number;
+  readonly header?: Row;
+}
+
+/** The first rows as one delimiter cuts them. */
+interface Reading {
+  readonly delimiter: string;
+  readonly rows: Row[];
+  /** The commonest number of cells. */
+  readonly width: number;
+  /** How many well-formed rows have that number. */
+  readonly agreeing: number;
+}
+
+export function isEmptyRow({ cells }: Row): boolean {
+  return cells.every((cell) => trimBlanks(cell) === '');
+}
+
+function filledCells({ cells }: Row): number {
+  return cells.filter((cell) => trimBlanks(cell) !== '').length;
+}
+
+function plainName(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
+
+function readingOf(text: string, delimiter: string, readRows: RowReader): Reading {
+  const rows: Row[] = [];
+  readRows(text, delimiter, (row) => rows.length < SAMPLE_ROWS && !isEmptyRow(row) && rows.push(row));
+  const widths = rows.filter((row) => !row.malformed).map(({ cells }) => cells.length);
+  const rowsOf = (width: number): number => widths.filter((each) => each === width).length;
+  const [width = 1] = [...widths].sort((a, b) => rowsOf(b) - rowsOf(a) || b - a);
+  return { delimiter, rows, width, agreeing: rowsOf(width) };
+}
+
+/** The likeliest first: a delimiter that cuts rows at all, then one that cuts them evenly, then one that cuts more. */
+function byLikelihood(a: Reading, b: Reading): number {
+  return +(b.width > 1) - +(a.width > 1) || b.agreeing - a.agreeing || b.width - a.width;
+}
+
+/** A title leaves cells empty, or is prose with a comma in it, or has an empty line after it. */
+function mayBeTitle(row: Row, next: Row, { width, delimiter }: Reading): boolean {
+  const isProse = row.text.includes(`${delimiter} `) && !next.text.includes(`${delimiter} `);
+  return width === 1 || filledCells(row) !== width || isProse || next.start > row.start + row.text.length + 1;
+}
+
+/** The columns that a name stands for. An exact match wins over those in another letter case. */
+function columnsNamed(name: string, { cells }: Row): number[] {
+  const names = cells.map(fromByteString);
+  const matching = names.flatMap((each, column) => (plainName(each) === plainName(name) ? [column] : []));
+  const exact = matching.filter((column) => names[column].trim() === name);
+  return exact.length > 0 ? exact : matching;
+}
+
+/** The header is the first row with the name, if all before it can be titles. Else the name is only a value. */
+function headerIn(reading: Reading, name: string): Row | undefined {
+  const { rows, width } = reading;
+  const found = rows.findIndex((row) => columnsNamed(name, row).length > 0 && (row.cells.length > 1 || width === 1));
+  return rows.slice(0, found).every((row, i) => found < 0 || mayBeTitle(row, rows[i + 1], reading))
+    ? rows[found]
+    : undefined;
+}
+
+function unknownColumn(file: string, name: string, { rows, width }: Reading): Error {
+  const header = rows.find((row) => row.cells.length === width && 2 * filledCells(row) > width) ?? rows[0];
+  const columns = header.cells.map((cell) => JSON.stringify(fromByteString(trimBlanks(cell)).slice(0, 100)));
+  return new RangeError(`${file}: there is no column ${describe(name)}; the columns are ${columns.join(', ')}`);
+}
+
+/**
+ * The layout of a file that begins with `text`. It is undefined if there are no rows, or if more of the file is needed
+ * to tell, which `isAll` rules out. A header in the first row is enough, so that a slow pipe is answered at once.
+ */
+export function findLayout(
+  { file, text, isAll }: { file: string; text: string; isAll: boolean },
+  wanted: string | number,
+  delimiter: string | undefined,
+  readRows: RowReader
+): CsvLayout | undefined {
+  const readings = (delimiter ? [delimiter] : DELIMITERS).map((each) => readingOf(text, each, readRows));
+  const name = String(wanted);
+  const isNumber = /^\d+$/.test(name);
+  const isSettled = isAll || readings.some(({ rows }) => rows.length === SAMPLE_ROWS);
+  const layoutWith = (header: Row, reading: Reading): CsvLayout => {
+    const [column, second] = columnsNamed(name, header);
+    if (second !== undefined) {
+      throw new RangeError(`${file}: columns ${column + 1} and ${second + 1} are both named ${describe(name)}`);
+    }
+    return { delimiter: reading.delimiter, column, header };
+  };
+
+  const headed = readings.find(
+    ({ rows: [first] }) => first?.cells.length > 1 && columnsNamed(name, first).length > 0 && filledCells(first) > 1
+  );
+  if (headed && !isNumber) return layoutWith(headed.rows[0], headed);
+  if (!isSettled && !(isNumber && delimiter)) return undefined;
+  const [likeliest] = readings.sort(byLikelihood);
+  if (likeliest.rows.length === 0) return undefined;
+  if (isNumber) return { delimiter: likeliest.delimiter, column: Number(name) - 1 };
+  for (const reading of readings) {
+    const header = headerIn(reading, name);
+    if (header) return layoutWith(header, reading);
+  }
+  throw unknownColumn(file, name, likeliest);
+}
