@@ -18,10 +18,13 @@ interface Target {
 
 interface Batches {
   addMany(keys: string[]): Promise<unknown>;
+  addEach(keys: string[]): Promise<unknown>;
   hasMany(keys: string[]): Promise<unknown>;
 }
 
 type Opener = (client: Redis, target: Target) => Promise<Batches>;
+
+const openOurs: Opener = (client, target) => RedisBloomFilter.create(client, 'ours', target);
 
 /** The usual client: one string, and one command for each of a key's bits. It gets our hashing for free. */
 const openBitByBit: Opener = async (client, target) => {
@@ -36,7 +39,8 @@ const openBitByBit: Opener = async (client, target) => {
     const replies = (await pipeline.exec()) ?? [];
     return keys.map((_, i) => replies.slice(i * hashes, (i + 1) * hashes).every(([, bit]) => bit === 1));
   };
-  return { addMany: (keys) => send(keys, true), hasMany: (keys) => send(keys, false) };
+  const add = (keys: string[]): Promise<boolean[]> => send(keys, true);
+  return { addMany: add, addEach: add, hasMany: (keys) => send(keys, false) };
 };
 
 /** Nanoseconds a key, one batch at a time. Added keys are new, and half of those tested are present. */
@@ -63,16 +67,30 @@ function contender(open: Opener, target: Target, method: keyof Batches, batch: n
 }
 
 function batchCases(size: string, target: Target, batch: number): Case[] {
-  const ours: Opener = (client) => RedisBloomFilter.create(client, 'ours', target);
   return (['addMany', 'hasMany'] as const).map((method) => ({
     name: `${method}, batches of ${batch.toLocaleString('en')}, capacity ${size} at ${100 * target.errorRate}%`,
     operations: 1,
     contenders: {
-      bitloom: contender(ours, target, method, batch, Math.max(batch, 50_000)),
+      bitloom: contender(openOurs, target, method, batch, Math.max(batch, 50_000)),
       [PEER]: contender(openBitByBit, target, method, PEER_BATCH, PEER_KEYS),
     },
     targets: [{ ours: 'bitloom', peer: PEER, ratio: 10 }],
   }));
+}
+
+/** What the answers of `addEach` cost. */
+function addEachCase(size: string, target: Target, batch: number): Case {
+  const count = Math.max(batch, 50_000);
+  return {
+    name: `addEach, batches of ${batch.toLocaleString('en')}, capacity ${size} at ${100 * target.errorRate}%`,
+    operations: 1,
+    contenders: {
+      bitloom: contender(openOurs, target, 'addEach', batch, count),
+      'bitloom addMany': contender(openOurs, target, 'addMany', batch, count),
+      [PEER]: contender(openBitByBit, target, 'addEach', PEER_BATCH, PEER_KEYS),
+    },
+    targets: [{ ours: 'bitloom', peer: 'bitloom addMany', ratio: 0.9 }],
+  };
 }
 
 function allCases(): Case[] {
@@ -84,6 +102,8 @@ function allCases(): Case[] {
     ...batchCases('1M', { capacity: 1e6, errorRate: 0.01 }, 1000),
     ...batchCases('1M', { capacity: 1e6, errorRate: 0.001 }, 10_000),
     ...batchCases('10M', { capacity: 1e7, errorRate: 0.001 }, 100_000),
+    addEachCase('1M', { capacity: 1e6, errorRate: 0.01 }, 1000),
+    addEachCase('10M', { capacity: 1e7, errorRate: 0.001 }, 100_000),
     // Here keys are too far apart to share anything but a command.
     ...batchCases('100M', { capacity: 1e8, errorRate: 0.001 }, 10_000),
   ];

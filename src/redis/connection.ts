@@ -1,7 +1,7 @@
 import { createHash } from 'crypto';
 import { typeError } from '../check';
 
-/** An ioredis 5 `Redis` or `Cluster`. Only its shape is named, so these types need no ioredis installed. */
+/** An ioredis 5 `Redis` or `Cluster`. It is described here so that bitloom's types compile without ioredis. */
 export interface RedisClient {
   readonly status: string;
   readonly options: { autoPipeliningIgnoredCommands?: string[] };
@@ -17,11 +17,13 @@ type Command = (key: string, ...args: Argument[]) => Promise<Buffer | null>;
 
 /** Runs scripts on a user's client, which applies its key prefix and follows a cluster's redirections. */
 export class Connection {
-  /** How often a working socket has closed. ioredis then sends again what the server may already have run. */
+  /** Counts lost connections. After one, ioredis resends unanswered commands, which the server may already have run. */
   drops = 0;
+  readonly isCluster: boolean;
   private readonly commands = new Map<string, Command>();
 
   constructor(private readonly client: RedisClient) {
+    this.isCluster = client.nodes !== undefined;
     if (client.nodes) {
       client.nodes().forEach((node) => this.watch(node));
       client.on('+node', (node) => this.watch(node));
@@ -40,7 +42,7 @@ export class Connection {
     // Named after its text, so that two versions of bitloom can share a client.
     const name = `bitloom_${createHash('sha1').update(lua).digest('hex')}`;
     client.defineCommand(name, { lua, numberOfKeys: 1 });
-    // In an automatic pipeline, ioredis follows a redirection only if every command got the same one.
+    // Stay out of automatic pipelines: there ioredis follows a redirection only if every command got the same one.
     client.options.autoPipeliningIgnoredCommands = [...(client.options.autoPipeliningIgnoredCommands ?? []), name];
     const command = (client as unknown as Record<string, Command>)[`${name}Buffer`].bind(client);
     this.commands.set(lua, command);

@@ -1,85 +1,141 @@
-// The JSON that says what a name holds. docs/redis.md specifies it.
-import { randomBytes } from 'crypto';
-import { allPages } from '../filters/filter-bits';
-import { BloomTarget, MAX_FILTER_BITS } from '../filters/plan';
-import { headerFieldsOf, Shape, shapeInHeader } from '../filters/shape';
+// The descriptor is the JSON that says which filter a name holds. docs/redis.md specifies it.
+import { createHash, randomBytes } from 'crypto';
 import { describe } from '../check';
+import type { Target } from '../filters/fullness';
+import { MAX_FILTER_BITS } from '../filters/plan';
+import { byteLengthOf, Shape, shapeInHeader } from '../filters/shape';
 import { FormatError } from '../format/format-error';
-import { readHeader, writeHeader } from '../format/header';
+import { readHeader } from '../format/header';
 import { parseSavedJSON } from '../format/json';
+import { LINE_BITS, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE, PAGE_BYTES } from '../kernel/abi/memory-map';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
-import { PAGE_BYTES } from '../kernel/abi/memory-map';
 
-const VERSION = 1;
+const VERSION = 2;
 const STATES = ['creating', 'uploading', 'ready', 'abandoned', 'destroying'] as const;
 
-// A string is one page short of a power of two, since Redis's allocator would round a full one,
-// with its stamp, up by a quarter.
-export const MIN_STRING_PAGES = 63;
-/** Redis takes 512 MB, but it serves nobody while it migrates a string. */
+// A string has one page less than a power of two. With that page and the stamp it would be just over
+// the power of two, and Redis's allocator would round it up by a quarter.
+const MIN_STRING_PAGES = 63;
+/** Redis allows strings of 512 MB, but it answers no commands while it migrates one. */
 const MAX_STRING_PAGES = 4095;
-/** More strings spread better over a cluster, and cost a batch more commands. */
+/** More strings spread better over a cluster, but a batch then needs more commands. */
 const PREFERRED_STRINGS = 32;
 const MAX_STRINGS = Math.ceil(MAX_FILTER_BITS / 8 / PAGE_BYTES / MAX_STRING_PAGES);
 
 export type State = typeof STATES[number];
 
-export interface Descriptor extends Partial<BloomTarget> {
+export interface Descriptor {
   readonly version: number;
   /** Tells this filter from earlier and later ones of the same name. */
   readonly id: string;
   readonly state: State;
   /** Rises while the filter is being built, to show that its builder is alive. */
   readonly progress: number;
-  /** The header of the saved filter, in hexadecimal. */
-  readonly header: string;
+  readonly shape: Shape;
   readonly stringPages: number;
+  /** Missing if the filter was uploaded from data that does not record it. */
+  readonly target?: Target;
 }
 
-export function newDescriptor(state: State, shape: Shape, target?: BloomTarget): Descriptor {
-  const pages = allPages(shape).end;
+/** The JSON of any layout version, before it is checked. */
+type Fields = Omit<Descriptor, 'shape' | 'target'> & Shape & Target & { header: unknown; checksum: unknown };
+
+export function pageCount(shape: Shape): number {
+  return Math.ceil(byteLengthOf(shape) / PAGE_BYTES);
+}
+
+export function stringCount({ shape, stringPages }: Descriptor): number {
+  return Math.ceil(pageCount(shape) / stringPages);
+}
+
+export function newDescriptor(state: State, shape: Shape, target?: Target): Descriptor {
+  const pages = pageCount(shape);
   let stringPages = MIN_STRING_PAGES;
   while (stringPages < MAX_STRING_PAGES && stringPages * PREFERRED_STRINGS < pages) stringPages = 2 * stringPages + 1;
-  const header = Buffer.from(writeHeader(xxh64Hasher('js'), headerFieldsOf(shape)).bytes).toString('hex');
-  return { version: VERSION, id: randomBytes(8).toString('hex'), state, progress: 0, header, stringPages, ...target };
+  return { version: VERSION, id: randomBytes(8).toString('hex'), state, progress: 0, shape, stringPages, target };
 }
 
 /** Describes a filter with as many strings as any can have. */
 export function widestDescriptor(): Descriptor {
-  return newDescriptor('destroying', {
-    layout: 'paged',
-    bits: MAX_FILTER_BITS,
-    linesPerKey: 1,
-    probesPerLine: 1,
-    seed: 0,
-  });
+  const shape: Shape = { layout: 'paged', bits: MAX_FILTER_BITS, linesPerKey: 1, probesPerLine: 1, seed: 0 };
+  return newDescriptor('destroying', shape);
 }
 
-export function shapeInDescriptor({ header }: Descriptor): Shape {
-  return shapeInHeader(readHeader(xxh64Hasher('js'), Buffer.from(header, 'hex'), 'BloomFilter'));
+/** Covers the numbers that say where a key's bits are. If one were wrong, members would read as absent. */
+function checksumOf({ shape, stringPages }: Descriptor): string {
+  const numbers = [shape.bits, shape.linesPerKey, shape.probesPerLine, shape.seed, stringPages];
+  return createHash('sha256').update(numbers.join(' ')).digest('hex').slice(0, 8);
 }
 
-export function stringCount(descriptor: Descriptor): number {
-  return Math.ceil(allPages(shapeInDescriptor(descriptor)).end / descriptor.stringPages);
+/** The text of a descriptor that `newDescriptor` made. */
+export function formatDescriptor(descriptor: Descriptor): string {
+  const { shape, target, ...rest } = descriptor;
+  const { bits, linesPerKey, probesPerLine, seed } = shape;
+  const checksum = checksumOf(descriptor);
+  const targetFields = target && {
+    capacity: target.capacity,
+    errorRate: target.errorRate,
+    overfill: !!target.overfill,
+  };
+  return JSON.stringify({ ...rest, bits, linesPerKey, probesPerLine, seed, checksum, ...targetFields });
 }
 
-function isHex(value: unknown, digits: number): boolean {
+/** A valid descriptor's text with another state. It keeps its layout version, so older clients still read it. */
+export function withState(text: string, state: State): string {
+  return JSON.stringify({ ...JSON.parse(text), state });
+}
+
+function isHex(value: unknown, digits: number): value is string {
   return typeof value === 'string' && value.length === digits && /^[0-9a-f]*$/.test(value);
 }
 
+function isCount(value: number, max = Number.MAX_SAFE_INTEGER): boolean {
+  return Number.isInteger(value) && value >= 1 && value <= max;
+}
+
+function isValidShape({ layout, bits, linesPerKey, probesPerLine, seed }: Shape): boolean {
+  return (
+    layout === 'paged' &&
+    isCount(bits, MAX_FILTER_BITS) &&
+    bits % LINE_BITS === 0 &&
+    isCount(linesPerKey, MAX_LINES_PER_KEY) &&
+    isCount(probesPerLine, MAX_PROBES_PER_LINE) &&
+    seed === seed >>> 0
+  );
+}
+
+function isValidTarget({ capacity, errorRate, overfill }: Target): boolean {
+  const isRate = typeof errorRate === 'number' && errorRate > 0 && errorRate < 1;
+  return isCount(capacity) && isRate && typeof overfill === 'boolean';
+}
+
+/** Layout 1 gives the shape as a saved filter's header of format 1, in hexadecimal. */
+function shapeInLayout1(header: unknown): Shape | undefined {
+  if (!isHex(header, 128)) return undefined;
+  return shapeInHeader(readHeader(xxh64Hasher('js'), Buffer.from(header, 'hex'), 'BloomFilter'));
+}
+
 export function parseDescriptor(text: string): Descriptor {
-  const descriptor = Object(parseSavedJSON(text)) as Descriptor;
-  const { version, id, state, header, stringPages } = descriptor;
+  const fields = Object(parseSavedJSON(text)) as Fields;
+  const { version, id, state, progress, stringPages, bits, linesPerKey, probesPerLine, seed } = fields;
   if (version > VERSION) throw new FormatError(`Redis layout version ${describe(version)} is unknown: upgrade bitloom`);
+  const isLayout1 = version === 1;
+  const shape = isLayout1
+    ? shapeInLayout1(fields.header)
+    : { layout: 'paged' as const, bits, linesPerKey, probesPerLine, seed };
+  const { capacity, errorRate } = fields;
+  // A filter of layout 1 never refuses a key.
+  const target = capacity === undefined ? undefined : { capacity, errorRate, overfill: isLayout1 || fields.overfill };
+  const descriptor = shape && { version, id, state, progress, shape, stringPages, target };
   const valid =
-    version === VERSION &&
+    descriptor &&
     isHex(id, 16) &&
     STATES.includes(state) &&
-    isHex(header, 128) &&
-    Number.isSafeInteger(stringPages) &&
-    stringPages > 0 &&
-    shapeInDescriptor(descriptor).layout === 'paged' &&
-    stringCount(descriptor) <= MAX_STRINGS;
+    isValidShape(shape) &&
+    isCount(stringPages) &&
+    stringCount(descriptor) <= MAX_STRINGS &&
+    (!target || isValidTarget(target)) &&
+    (isLayout1 || (version === VERSION && fields.checksum === checksumOf(descriptor)));
   if (!valid) throw new FormatError(`not the descriptor of a filter: ${describe(text)}`);
   return descriptor;
 }

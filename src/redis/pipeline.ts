@@ -1,11 +1,15 @@
-/** Enough to hide a network's latency, and few enough to bound the memory that they hold. */
-const IN_FLIGHT = 128;
+/** How many small commands are sent ahead of their replies. It is enough to hide a network's latency. */
+const COMMANDS_IN_FLIGHT = 128;
 
 /**
- * Runs `task` for each index below `count`, many at a time. ioredis's own pipelines cannot span a
- * cluster's nodes. After a failure it starts no more, and rejects once the others have ended.
+ * Runs `task` for each index below `count`, `width` at a time. ioredis's own pipelines will not do, since they
+ * cannot span a cluster's nodes. After a failure this starts no more tasks, and rejects once the running ones have ended.
  */
-export async function pipeline(count: number, task: (index: number) => Promise<unknown>): Promise<void> {
+export async function pipeline(
+  count: number,
+  task: (index: number) => Promise<unknown>,
+  width = COMMANDS_IN_FLIGHT
+): Promise<void> {
   const errors: unknown[] = [];
   let next = 0;
   const work = async (): Promise<void> => {
@@ -15,6 +19,6 @@ export async function pipeline(count: number, task: (index: number) => Promise<u
       errors.push(error);
     }
   };
-  await Promise.all(Array.from({ length: Math.min(count, IN_FLIGHT) }, work));
+  await Promise.all(Array.from({ length: Math.min(count, width) }, work));
   if (errors.length > 0) throw errors[0];
 }

@@ -1,89 +1,105 @@
 // The two ways to test or add keys that lie in one string. Each is atomic, and both give the answers
-// that a local filter would. `hashes` has two words a key, and `keys` are indexes into it.
-import { FilterBits, PageRange } from '../filters/filter-bits';
-import { viewOf } from '../format/header';
-import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from '../kernel/js/layout';
-import { LINE_BITS, LINE_BYTES, MAX_PROBES_PER_LINE } from '../kernel/abi/memory-map';
-import type { Workspace } from '../kernel/memory/workspace';
-import type { Strings } from './strings';
+// that a local filter would. Here `keys` are positions in a round.
+import { FilterBits } from '../filters/filter-bits';
+import { LINE_BITS, LINE_BYTES, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/abi/memory-map';
+import type { Hasher } from '../kernel/hashing/hasher';
+import { listBits } from '../kernel/js/layout';
+import type { Quotas } from './quotas';
+import type { WriteOutcome } from './scripts';
+import type { Pages, StoredFilter } from './stored-filter';
 
-/** Two offsets in decimal, each ended by a zero, and then an index and a mask for each probe. */
+/** Keeps a script to about a millisecond, during which Redis answers nobody else. */
+const CACHE_LINES_PER_COMMAND = 512;
+/** Two offsets in decimal, each ended by a zero byte, and then an index and a mask for each probe. */
 const MAX_ENCODED_LINE_BYTES = 2 * 11 + 5 * MAX_PROBES_PER_LINE;
-const ZERO = 48;
+const DIGIT_ZERO = 48;
 
-/** Hashed keys on their way to Redis, with room for an answer to each: 1 if it was present. */
+const bitsOfKey = /* @__PURE__ */ new Int32Array(MAX_LINES_PER_KEY * MAX_PROBES_PER_LINE);
+
+/** The keys of a batch that are sent to Redis together. */
 export interface Round {
-  readonly strings: Strings;
-  readonly scratch: Workspace;
+  readonly stored: StoredFilter;
+  readonly quotas: Quotas;
+  readonly hasher: Hasher;
+  readonly adding: boolean;
+  /** Two words a key, low then high. */
   readonly hashes: Int32Array;
+  /** Starts as zeros. A key gets 1 if it is present or, when adding, once it has been stored as new. */
   readonly answers: Uint8Array;
-  readonly write: boolean;
-}
-
-export function pageOfKey({ strings, hashes }: Round, key: number): number {
-  return pageOf(hashes[2 * key + 1], strings.shape.bits / LINE_BITS);
+  /** Set if a new key was left out because the filter is full. */
+  refused: boolean;
 }
 
 /** Redis takes offsets as text, which Lua is slow to make. Returns where the next field starts. */
 function writeDecimal(bytes: Uint8Array, at: number, value: number): number {
   let end = at + 1;
   for (let power = 10; power <= value; power *= 10) end++;
-  for (let i = end - 1; i >= at; i--, value = (value / 10) | 0) bytes[i] = ZERO + (value % 10);
+  for (let i = end - 1; i >= at; i--, value = (value / 10) | 0) bytes[i] = DIGIT_ZERO + (value % 10);
   bytes[end] = 0;
   return end + 1;
 }
 
-/** Bits count from the low end of a byte, as in a saved filter, and not from the high end as SETBIT's do. */
-function encodeLines(round: Round, keys: ArrayLike<number>): Buffer {
-  const { strings, hashes, write } = round;
-  const { bits, linesPerKey, probesPerLine } = strings.shape;
+/** For each cache line of each key: its first and last offset, then the word (or, to test, the byte) and mask of each bit. */
+function encodeKeys({ stored, hashes, adding }: Round, keys: Uint32Array): Buffer {
+  const { shape } = stored;
+  const { linesPerKey, probesPerLine } = shape;
   const bytes = Buffer.allocUnsafe(keys.length * linesPerKey * MAX_ENCODED_LINE_BYTES);
-  const view = viewOf(bytes);
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let at = 0;
   for (let i = 0; i < keys.length; i++) {
-    const high = hashes[2 * keys[i] + 1];
-    const page = pageOfKey(round, keys[i]);
-    const pageLines = linesInPage(page, bits / LINE_BITS);
-    for (let line = 0, state = hashes[2 * keys[i]]; line < linesPerKey; line++, state = nextLineState(state, high)) {
-      const first = strings.offsetOf(page) + lineOf(state, pageLines) * LINE_BYTES;
+    const pageOffset = stored.offsetOf(listBits(shape, hashes[2 * keys[i]], hashes[2 * keys[i] + 1], bitsOfKey));
+    for (let line = 0, next = 0; line < linesPerKey; line++) {
+      const first = pageOffset + ((bitsOfKey[next] / LINE_BITS) | 0) * LINE_BYTES;
       at = writeDecimal(bytes, writeDecimal(bytes, at, first), first + LINE_BYTES - 1);
-      for (let n = 0, probe = nextProbe(state); n < probesPerLine; n++, probe = nextProbe(probe)) {
-        const bit = probe >>> 23;
+      for (let probe = 0; probe < probesPerLine; probe++) {
+        const bit = bitsOfKey[next++] & (LINE_BITS - 1);
         // Lua counts from 1.
-        bytes[at++] = (write ? bit >> 5 : bit >> 3) + 1;
-        if (write) view.setInt32(at, 1 << bit, true);
+        bytes[at++] = (adding ? bit >> 5 : bit >> 3) + 1;
+        if (adding) view.setInt32(at, 1 << bit, true);
         else bytes[at] = 1 << (bit & 7);
-        at += write ? 4 : 1;
+        at += adding ? 4 : 1;
       }
     }
   }
   return bytes.subarray(0, at);
 }
 
-/** Sends the keys' bits to the server, in one command. */
-export async function probeOnServer(round: Round, keys: ArrayLike<number>): Promise<void> {
-  const { strings, answers, write } = round;
-  const index = strings.indexOf(pageOfKey(round, keys[0]));
-  const reply = await strings.probe(index, encodeLines(round, keys), write);
-  for (let i = 0; i < keys.length; i++) answers[keys[i]] = reply[i] - ZERO;
+/** Has the server probe keys of the string `index`. */
+export async function probeOnServer(round: Round, keys: Uint32Array, index: number): Promise<void> {
+  const { stored, quotas, answers, adding } = round;
+  const step = Math.floor(CACHE_LINES_PER_COMMAND / stored.shape.linesPerKey);
+  // One command after another: a redirection could reorder them, and the later of two equal keys would be the new one.
+  for (let at = 0; at < keys.length; ) {
+    const sent = keys.length > step || at > 0 ? keys.subarray(at, at + step) : keys;
+    const reply = await stored.probe(index, encodeKeys(round, sent), adding);
+    for (let i = 0; i < reply.length; i++) answers[sent[i]] = reply[i] - DIGIT_ZERO;
+    at += reply.length;
+    if (reply.length < sent.length && !(await quotas.renew())) {
+      round.refused = true;
+      return;
+    }
+  }
 }
 
 /**
- * Fetches the keys' pages, probes them here, and writes them back if they are still as they were.
- * Returns false, having changed nothing, if another writer came between.
+ * Fetches the keys' pages and probes them in this process. When adding, it writes them back unless another
+ * writer came between or they would pass the string's quota, and then it has changed nothing.
  */
-export async function probeHere(round: Round, keys: ArrayLike<number>, pages: PageRange): Promise<boolean> {
-  const { strings, scratch, hashes, answers, write } = round;
-  const fetched = await strings.read(pages);
-  const bits = new FilterBits(strings.shape, scratch, pages);
+export async function probeHere(round: Round, keys: Uint32Array, pages: Pages): Promise<WriteOutcome> {
+  const { stored, hasher, hashes, answers, adding } = round;
+  const fetched = await stored.read(pages);
+  const bits = new FilterBits(stored.shape, hasher.scratch, pages);
   const [bytes] = bits.parts;
   bytes.set(fetched);
-  const setBits = write ? bits.popcount() : 0;
-  let allPresent = 1;
-  for (let i = 0; i < keys.length; i++) {
-    const low = hashes[2 * keys[i]];
-    const high = hashes[2 * keys[i] + 1];
-    allPresent &= answers[keys[i]] = write ? bits.setKey(low, high) : bits.testKey(low, high);
+  if (!adding) {
+    for (let i = 0; i < keys.length; i++) answers[keys[i]] = bits.testKey(hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
+    return 'done';
   }
-  return !write || allPresent === 1 || strings.write(pages, bytes, setBits);
+  const bitsRead = bits.popcount();
+  const present = new Uint8Array(keys.length);
+  for (let i = 0; i < keys.length; i++) present[i] = bits.setKey(hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
+  const bitsGained = bits.popcount() - bitsRead;
+  const outcome = bitsGained === 0 ? 'done' : await stored.writeBack(pages, bytes, bitsRead, bitsGained);
+  if (outcome === 'done') for (let i = 0; i < keys.length; i++) answers[keys[i]] = 1 - present[i];
+  return outcome;
 }

@@ -1,73 +1,102 @@
-import type { BloomFilter, FilterOptions } from '../filters/bloom/bloom-filter';
-import { BloomTarget, DEFAULT_ERROR_RATE, planGeometry } from '../filters/plan';
-import { byteLengthOf, describeShape, shapeOf } from '../filters/shape';
 import { checkOptions, checkSeed } from '../check';
+import type { BloomFilter, FilterOptions } from '../filters/bloom/bloom-filter';
+import type { Target } from '../filters/fullness';
+import { BloomTarget, DEFAULT_ERROR_RATE, planGeometry } from '../filters/plan';
+import { byteLengthOf, describeShape, estimateErrorRate, estimateSize, Shape, shapeOf } from '../filters/shape';
+import { hide } from '../hide';
+import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
-import { Batch, knownLength } from '../kernel/keys/batch';
 import type { Hasher } from '../kernel/hashing/hasher';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
+import type { Batch } from '../kernel/keys/batch';
 import type { Key } from '../kernel/keys/keys';
-import { Results } from '../kernel/results';
+import type { LineOptions } from '../kernel/keys/lines';
 import { checkPath } from '../node/io/files';
+import { checkBoolean, ReplaceOptions } from '../node/io/job';
+import { FilterAddress } from './address';
 import type { RedisClient } from './connection';
-import { newDescriptor } from './descriptor';
+import { Descriptor, newDescriptor } from './descriptor';
 import { build, destroy, find } from './lifecycle';
-import { Place } from './place';
-import { hashRounds, probeRound } from './rounds';
-import type { Strings } from './strings';
+import { Prober } from './prober';
+import { sum } from './quotas';
+import { cutIntoRounds, hashLinesOf, hashRounds, MAX_ROUND_KEYS } from './rounds';
+import type { StoredFilter } from './stored-filter';
 import { downloadFile, downloadFilter, fillFrom, fillWithZeros, openSource } from './transfer';
 
 /** The options of `RedisBloomFilter.create`. */
-export type RedisBloomOptions = BloomTarget & FilterOptions;
-
-function describeTarget({ capacity, errorRate }: Partial<BloomTarget>, seed: number): string {
-  return `capacity ${capacity}, errorRate ${errorRate}, seed ${seed}`;
+export interface RedisBloomOptions extends BloomTarget, FilterOptions {
+  /** Whether the filter goes on taking keys once it is full, at an ever higher error rate. The default is false. */
+  overfill?: boolean;
 }
 
-/** A `BloomFilter` whose bits are in Redis or Redis Cluster, where any number of processes share them. */
+/** Describes an existing filter and the one that `create` was asked for, in words that differ only if the two do. */
+function describeBoth(found: Descriptor, shape: Shape, target: Target): [string, string] {
+  // Targets are compared where known, since a later release may plan another shape for the same target.
+  if (!found.target) return [describeShape(found.shape), describeShape(shape)];
+  // Layout 1 had no such option, so it matches either value.
+  const compareOverfill = found.version > 1;
+  const words = ({ capacity, errorRate, overfill }: Target, seed: number): string =>
+    `capacity ${capacity}, errorRate ${errorRate}, seed ${seed}${compareOverfill && overfill ? ', overfill' : ''}`;
+  return [words(found.target, found.shape.seed), words(target, shape.seed)];
+}
+
+/**
+ * A `BloomFilter` whose bits are in Redis or Redis Cluster, where any number of processes share them.
+ * @example
+ * const seen = await RedisBloomFilter.create(new Redis(), 'seen', { capacity: 1e8, errorRate: 0.001 });
+ * if (await seen.add(url)) await crawl(url);
+ */
 export class RedisBloomFilter {
   /** @internal */
-  private readonly strings: Strings;
+  private readonly stored: StoredFilter;
   /** @internal */
   private readonly hasher: Hasher;
+  /** @internal */
+  private readonly prober: Prober;
 
-  private constructor(strings: Strings, hasher: Hasher) {
-    this.strings = strings;
+  private constructor(stored: StoredFilter, hasher: Hasher) {
+    hide(this, 'stored', 'hasher', 'prober');
+    this.stored = stored;
     this.hasher = hasher;
-  }
-
-  /** Makes an empty filter, or opens the one of this name if its parameters are the same. Rejects if they differ. */
-  static async create(client: RedisClient, name: string, options: RedisBloomOptions): Promise<RedisBloomFilter> {
-    const place = new Place(client, name);
-    checkOptions(options, ['capacity', 'errorRate', 'seed', 'backend']);
-    const { capacity, errorRate = DEFAULT_ERROR_RATE, seed = 0, backend } = options;
-    const target = { capacity, errorRate };
-    const shape = shapeOf(planGeometry(capacity, errorRate), checkSeed(seed));
-    const hasher = xxh64Hasher(backend);
-    const draft = newDescriptor('creating', shape, target);
-    const strings = await build(place, draft, fillWithZeros);
-    // Targets are compared where known, since a later release may plan another shape for the same one.
-    const [found, wanted] =
-      strings.descriptor.capacity === undefined
-        ? [describeShape(strings.shape), describeShape(shape)]
-        : [describeTarget(strings.descriptor, strings.shape.seed), describeTarget(target, seed)];
-    if (found !== wanted) throw place.error('EXISTS', `exists with (${found}), not (${wanted})`);
-    if (strings.descriptor !== draft) await strings.checkAll();
-    return new RedisBloomFilter(strings, hasher);
-  }
-
-  /** Opens a filter that was created or uploaded, and checks that all of it is there. */
-  static async open(client: RedisClient, name: string, options?: BackendOptions): Promise<RedisBloomFilter> {
-    const hasher = xxh64Hasher(backendOf(options));
-    const strings = await find(new Place(client, name));
-    await strings.checkAll();
-    return new RedisBloomFilter(strings, hasher);
+    this.prober = new Prober(stored, hasher);
   }
 
   /**
-   * Copies a local filter, its saved bytes or the file at a path to a name that is not taken. A file is
-   * streamed, so it may be larger than memory. Nobody can open the filter until all of it has arrived.
+   * Makes an empty filter, or opens the one of this name if its options are the same.
+   * @param client An ioredis 5 `Redis` or `Cluster`, which stays yours to close.
+   * @throws A `RedisFilterError` with the code `EXISTS` if the name has a filter with other options.
+   */
+  static async create(client: RedisClient, name: string, options: RedisBloomOptions): Promise<RedisBloomFilter> {
+    const address = new FilterAddress(client, name);
+    checkOptions(options, ['capacity', 'errorRate', 'overfill', 'seed', 'backend']);
+    const { capacity, errorRate = DEFAULT_ERROR_RATE, overfill = false, seed = 0, backend } = options;
+    checkBoolean('overfill', overfill);
+    const target = { capacity, errorRate, overfill };
+    const shape = shapeOf(planGeometry(capacity, errorRate), checkSeed(seed));
+    const hasher = xxh64Hasher(backend);
+    const draft = newDescriptor('creating', shape, target);
+    const stored = await build(address, draft, fillWithZeros);
+    const [found, wanted] = describeBoth(stored.descriptor, shape, target);
+    if (found !== wanted) throw address.error('EXISTS', `exists with (${found}), not (${wanted})`);
+    if (stored.descriptor !== draft) await stored.checkAll();
+    return new RedisBloomFilter(stored, hasher);
+  }
+
+  /**
+   * Opens a filter that was created or uploaded, and checks that all of it is there.
+   * @throws A `RedisFilterError` with the code `NOT_FOUND`, `INCOMPLETE` or `DATA_LOST`.
+   */
+  static async open(client: RedisClient, name: string, options?: BackendOptions): Promise<RedisBloomFilter> {
+    const hasher = xxh64Hasher(backendOf(options));
+    const stored = await find(new FilterAddress(client, name));
+    await stored.checkAll();
+    return new RedisBloomFilter(stored, hasher);
+  }
+
+  /**
+   * Copies a filter to a name that is not taken. Nobody can open it until all of it has arrived.
+   * @param source A local filter, its saved bytes, or the path of its file. A file may be larger than memory.
    */
   static async upload(
     client: RedisClient,
@@ -75,17 +104,17 @@ export class RedisBloomFilter {
     source: BloomFilter | Uint8Array | string,
     options?: BackendOptions
   ): Promise<RedisBloomFilter> {
-    const place = new Place(client, name);
+    const address = new FilterAddress(client, name);
     const hasher = xxh64Hasher(backendOf(options));
-    const local = openSource(source, hasher);
+    const local = await openSource(source, hasher);
     try {
       if (local.shape.layout !== 'paged') {
         throw new RangeError('source must be built from { capacity, errorRate }, got a filter of { bits, hashes }');
       }
-      const draft = newDescriptor('uploading', local.shape);
-      const strings = await build(place, draft, fillFrom(local));
-      if (strings.descriptor !== draft) throw place.error('EXISTS', 'exists: destroy it first, or use another name');
-      return new RedisBloomFilter(strings, hasher);
+      const draft = newDescriptor('uploading', local.shape, local.target);
+      const stored = await build(address, draft, fillFrom(local));
+      if (stored.descriptor !== draft) throw address.error('EXISTS', 'exists: destroy it first, or use another name');
+      return new RedisBloomFilter(stored, hasher);
     } finally {
       local.close?.();
     }
@@ -93,107 +122,133 @@ export class RedisBloomFilter {
 
   /** Deletes whatever has this name, even a filter too damaged to open. Does nothing if there is none. */
   static async destroy(client: RedisClient, name: string): Promise<void> {
-    await destroy(new Place(client, name));
+    await destroy(new FilterAddress(client, name));
   }
 
   /** The name that it was created or uploaded under. */
   get name(): string {
-    return this.strings.place.name;
+    return this.stored.address.name;
+  }
+
+  /** The capacity that was asked for. It is undefined if the filter was uploaded from data that does not record it. */
+  get capacity(): number | undefined {
+    return this.stored.descriptor.target?.capacity;
+  }
+
+  /** The error rate that was asked for. It is undefined whenever `capacity` is. */
+  get errorRate(): number | undefined {
+    return this.stored.descriptor.target?.errorRate;
   }
 
   /** The number of bits. */
   get bits(): number {
-    return this.strings.shape.bits;
+    return this.stored.shape.bits;
   }
 
   /** How many bits a key sets. */
   get hashes(): number {
-    return this.strings.shape.linesPerKey * this.strings.shape.probesPerLine;
+    return this.stored.shape.linesPerKey * this.stored.shape.probesPerLine;
   }
 
   /** The memory that the bits take in Redis. */
   get byteLength(): number {
-    return byteLengthOf(this.strings.shape);
+    return byteLengthOf(this.stored.shape);
   }
 
   /** The seed of the hash. */
   get seed(): number {
-    return this.strings.shape.seed;
+    return this.stored.shape.seed;
   }
 
   /** The backend that hashes this handle's keys. */
   get backend(): Backend {
-    return this.hasher.scratch.backend;
+    return this.hasher.backend;
   }
 
-  /** Adds a key, and tells whether it was new. Of all who add one key at once, one hears true. */
+  /**
+   * Adds a key, and tells whether it was new. Of all the processes that add one key, exactly one hears true.
+   * @throws A `RangeError` if the key is new and the filter is full.
+   */
   async add(key: Key): Promise<boolean> {
-    return (await this.addRounds([this.hashOf(key)])) === 1;
+    return (await this.prober.addMany([this.hashOf(key)])) === 1;
   }
 
   /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
   async has(key: Key): Promise<boolean> {
-    return (await this.probe(this.hashOf(key), false))[0] === 1;
+    return (await this.prober.hasMany([this.hashOf(key)]))[0] === 1;
   }
 
   /** Adds every key, and tells how many were new. If it rejects, some may be added, and repeating it is safe. */
-  addMany(batch: Batch): Promise<number> {
-    return this.addRounds(hashRounds(this.hasher, batch, this.seed));
+  async addMany(batch: Batch): Promise<number> {
+    return this.prober.addMany(hashRounds(this.hasher, batch, this.seed, this.prober.keysPerAddingRound));
+  }
+
+  /**
+   * Adds every key, and answers 1 for each that was new. Of all the processes that add one key, exactly one gets a 1.
+   * @example
+   * const isNew = await seen.addEach(links);
+   * queue.push(...links.filter((_, i) => isNew[i]));
+   * @throws A `RangeError` if the filter fills up. Its property `added` has a 1 for each key that this call did add.
+   */
+  async addEach(batch: Batch): Promise<Uint8Array> {
+    return this.prober.addEach(hashRounds(this.hasher, batch, this.seed, this.prober.keysPerAddingRound));
   }
 
   /** One answer a key, in order: 1 for present and 0 for absent. */
   async hasMany(batch: Batch): Promise<Uint8Array> {
-    const results = new Results(Uint8Array, knownLength(batch));
-    let total = 0;
-    for (const hashes of hashRounds(this.hasher, batch, this.seed)) {
-      const answers = await this.probe(hashes, false);
-      results.put(answers, answers.length, total);
-      total += answers.length;
-    }
-    return results.finish(total);
+    return this.prober.hasMany(hashRounds(this.hasher, batch, this.seed, MAX_ROUND_KEYS));
+  }
+
+  /** Adds each line of UTF-8 text as a key, and tells how many were new. Empty lines are skipped. */
+  async addLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Promise<number> {
+    const { hashes } = hashLinesOf(this.hasher, bytes, options, this.seed);
+    return this.prober.addMany(cutIntoRounds(hashes, this.prober.keysPerAddingRound));
+  }
+
+  /** One answer a line of UTF-8 text, in order: 1 for present, and 0 for absent or empty. */
+  async hasLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Promise<Uint8Array> {
+    const { hashes, hasKey } = hashLinesOf(this.hasher, bytes, options, this.seed);
+    const answers = await this.prober.hasMany(cutIntoRounds(hashes, MAX_ROUND_KEYS));
+    let key = 0;
+    return hasKey.map((lineHasKey) => lineHasKey && answers[key++]);
+  }
+
+  /** About how many distinct keys all processes have added, judging by the bits that are set. */
+  async estimateSize(): Promise<number> {
+    return estimateSize(this.stored.shape, sum(await this.stored.countSetBits()));
+  }
+
+  /** The error rate now, judging by the bits that are set. */
+  async estimateErrorRate(): Promise<number> {
+    return estimateErrorRate(this.stored.shape, sum(await this.stored.countSetBits()));
   }
 
   /** A local copy, with every key that was added before the call. */
   download(): Promise<BloomFilter>;
-  /** Streams a copy to a filter file, so it may be larger than memory. A file at `path` is replaced only on success. */
-  download(path: string): Promise<void>;
-  async download(path?: string): Promise<BloomFilter | void> {
-    const { strings, hasher } = this;
-    return path === undefined ? downloadFilter(strings, hasher) : downloadFile(strings, checkPath('path', path));
+  /**
+   * Streams a copy to a filter file, so it may be larger than memory. A file at `path` is replaced only on success.
+   * @param options `force: true` allows replacing a file that is not a filter.
+   */
+  download(path: string, options?: ReplaceOptions): Promise<void>;
+  async download(path?: string, options: ReplaceOptions = {}): Promise<BloomFilter | void> {
+    const { stored, hasher } = this;
+    return path === undefined ? downloadFilter(stored, hasher) : downloadFile(stored, checkPath('path', path), options);
   }
 
   /** Deletes the filter for everybody. A later filter of the same name is left alone. */
   destroy(): Promise<void> {
-    return destroy(this.strings.place, this.strings);
+    return destroy(this.stored.address, this.stored);
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return summarize(this, ['name', 'byteLength', 'seed', 'backend']);
   }
 
   /** @internal */
   private hashOf(key: Key): Int32Array {
-    const { hasher } = this;
-    return Int32Array.of(hasher.hash(key, this.seed | 0, 0), hasher.scratch.hashes[1]);
-  }
-
-  /** @internal */
-  private async probe(hashes: Int32Array, write: boolean): Promise<Uint8Array> {
-    const answers = new Uint8Array(hashes.length / 2);
-    await probeRound({ strings: this.strings, scratch: this.hasher.scratch, hashes, answers, write });
-    return answers;
-  }
-
-  /** @internal */
-  private async addRounds(rounds: Iterable<Int32Array>): Promise<number> {
-    const { place } = this.strings;
-    let added = 0;
-    let uncertain = false;
-    for (const hashes of rounds) {
-      const { drops } = place.connection;
-      const answers = await this.probe(hashes, true);
-      const present = answers.reduce((sum, answer) => sum + answer, 0);
-      // A command that ran twice finds its own keys present.
-      uncertain ||= present > 0 && place.connection.drops !== drops;
-      added += answers.length - present;
-    }
-    if (uncertain) throw place.error('UNCERTAIN', 'has the keys, but a lost connection hides whether they were new');
-    return added;
+    const hash = new Int32Array(2);
+    this.hasher.hashInto(key, this.seed | 0, 0, hash);
+    return hash;
   }
 }

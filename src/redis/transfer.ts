@@ -1,26 +1,29 @@
 // Moves a filter's pages into Redis and out of it, a string at a time, so that memory stays bounded.
-import { totalmem } from 'os';
 import { BloomFilter } from '../filters/bloom/bloom-filter';
-import { FilterBits, PageRange } from '../filters/filter-bits';
+import { FilterBits } from '../filters/filter-bits';
+import type { Target } from '../filters/fullness';
 import { byteLengthOf, Shape } from '../filters/shape';
-import { isBytes, typeError } from '../check';
+import { checkOptions, isBytes, typeError } from '../check';
 import type { Hasher } from '../kernel/hashing/hasher';
 import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import { FilterReader } from '../node/filter-file/filter-reader';
 import { FilterWriter } from '../node/filter-file/filter-writer';
-import { Job } from '../node/io/job';
+import { Job, ReplaceOptions } from '../node/io/job';
+import { availableMemory } from '../node/io/limits';
 import { replaceFile, withOutput } from '../node/io/output';
+import { inTurn } from '../node/io/queue';
 import type { Filler } from './lifecycle';
 import { pipeline } from './pipeline';
-import type { Strings } from './strings';
+import { CHUNK_PAGES, CHUNKS_IN_FLIGHT, Pages, StoredFilter } from './stored-filter';
 
-const PIECE_PAGES = 64;
 /** Enough to keep several nodes of a cluster busy. */
 const STRINGS_ALLOCATED_TOGETHER = 8;
 
 /** A local filter, in memory or in a file. */
 export interface Source {
   readonly shape: Shape;
+  /** What it was made for, if it records that. */
+  readonly target?: Target;
   read(firstPage: number, payload: Uint8Array): void;
   close?(): void;
 }
@@ -39,74 +42,78 @@ function eachView(
   }
 }
 
-export function openSource(source: unknown, hasher: Hasher): Source {
-  if (typeof source === 'string') return FilterReader.open(source, hasher);
-  if (source instanceof BloomFilter) {
-    const { store } = source;
-    return {
-      shape: store.shape,
-      read: (firstPage, payload) => eachView(store, firstPage, payload.length, (view, at) => payload.set(view, at)),
-    };
+function sourceOf({ store }: BloomFilter): Source {
+  return {
+    shape: store.shape,
+    read: (firstPage, payload) => eachView(store, firstPage, payload.length, (view, at) => payload.set(view, at)),
+  };
+}
+
+/** Call it before any `await`, so that it takes the source as it is at the user's call. */
+export async function openSource(source: unknown, hasher: Hasher): Promise<Source> {
+  if (typeof source === 'string') {
+    return inTurn(new Job({}, []), { reads: source }, async () => FilterReader.open(source, hasher));
   }
+  // The caller may clear its filter while the upload is still under way.
+  if (source instanceof BloomFilter) return sourceOf(source.clone());
   // A filter from `bitloom/js`, or from another copy of the package, is of another class.
   const bytes = isBytes(source) ? source : (source as Partial<BloomFilter> | undefined)?.toBytes?.();
   if (!bytes) throw typeError('source', 'a BloomFilter, its saved bytes or the path of its file', source);
-  return openSource(BloomFilter.fromBytes(bytes, { backend: hasher.scratch.backend }), hasher);
+  return sourceOf(BloomFilter.fromBytes(bytes, { backend: hasher.backend }));
 }
 
-function eachPiece(strings: Strings, index: number, task: (pages: PageRange) => Promise<unknown>): Promise<void> {
-  const { first, end } = strings.pagesOf(index);
-  return pipeline(Math.ceil((end - first) / PIECE_PAGES), (i) =>
-    task({ first: first + i * PIECE_PAGES, end: Math.min(end, first + (i + 1) * PIECE_PAGES) })
-  );
+function eachChunk(stored: StoredFilter, index: number, task: (pages: Pages) => Promise<unknown>): Promise<void> {
+  const { first, end } = stored.pagesOf(index);
+  const count = Math.ceil((end - first) / CHUNK_PAGES);
+  return pipeline(count, (i) => task(stored.chunkAt(first + i * CHUNK_PAGES)), CHUNKS_IN_FLIGHT);
 }
 
-export const fillWithZeros: Filler = async (strings, advance) => {
-  for (let first = 0; first < strings.count; first += STRINGS_ALLOCATED_TOGETHER) {
-    await pipeline(Math.min(STRINGS_ALLOCATED_TOGETHER, strings.count - first), (i) => strings.allocate(first + i));
+export const fillWithZeros: Filler = async (stored, advance) => {
+  for (let first = 0; first < stored.stringCount; first += STRINGS_ALLOCATED_TOGETHER) {
+    await pipeline(Math.min(STRINGS_ALLOCATED_TOGETHER, stored.stringCount - first), (i) => stored.allocate(first + i));
     await advance();
   }
 };
 
 export function fillFrom(source: Source): Filler {
-  return async (strings, advance) => {
-    for (let index = 0; index < strings.count; index++) {
-      await strings.allocate(index);
-      await eachPiece(strings, index, (pages) => {
-        const payload = new Uint8Array(strings.byteLengthOf(pages));
+  return async (stored, advance) => {
+    for (let index = 0; index < stored.stringCount; index++) {
+      await stored.allocate(index);
+      await eachChunk(stored, index, (pages) => {
+        const payload = new Uint8Array(stored.byteLengthOf(pages));
         source.read(pages.first, payload);
-        // Nobody else can write yet, so a refusal only means that ioredis sent this piece twice.
-        return strings.write(pages, payload, 0);
+        return stored.fill(pages, payload);
       });
+      await stored.recount(index);
       await advance();
     }
   };
 }
 
-async function fetchAll(strings: Strings, visit: (firstPage: number, payload: Uint8Array) => void): Promise<void> {
-  for (let index = 0; index < strings.count; index++) {
-    await eachPiece(strings, index, async (pages) => visit(pages.first, await strings.read(pages)));
+async function fetchAll(stored: StoredFilter, visit: (firstPage: number, payload: Uint8Array) => void): Promise<void> {
+  for (let index = 0; index < stored.stringCount; index++) {
+    await eachChunk(stored, index, async (pages) => visit(pages.first, await stored.read(pages)));
   }
 }
 
-export async function downloadFilter(strings: Strings, hasher: Hasher): Promise<BloomFilter> {
-  const byteLength = byteLengthOf(strings.shape);
-  if (byteLength > totalmem()) {
-    throw new RangeError(`${byteLength} bytes do not fit this machine's memory: download to a file`);
+export async function downloadFilter(stored: StoredFilter, hasher: Hasher): Promise<BloomFilter> {
+  const byteLength = byteLengthOf(stored.shape);
+  if (byteLength > availableMemory()) {
+    throw new RangeError(`${byteLength} bytes do not fit the memory that this process may use: download to a file`);
   }
-  const store = new FilterBits(strings.shape, hasher.scratch);
-  await fetchAll(strings, (firstPage, payload) =>
+  const store = new FilterBits(stored.shape, hasher.scratch);
+  await fetchAll(stored, (firstPage, payload) =>
     eachView(store, firstPage, payload.length, (view, at) => view.set(payload.subarray(at, at + view.length)))
   );
   return new BloomFilter(store);
 }
 
-export function downloadFile(strings: Strings, path: string): Promise<void> {
-  const job = new Job({}, []);
+export function downloadFile(stored: StoredFilter, path: string, options: ReplaceOptions): Promise<void> {
+  const job = new Job(checkOptions(options, ['force']), ['force']);
   return withOutput(job, { writes: path }, (destination) =>
     replaceFile(destination, job, (file) => {
-      const writer = new FilterWriter(file, strings.shape);
-      return fetchAll(strings, (firstPage, payload) => writer.write(firstPage, payload));
+      const writer = new FilterWriter(file, stored.shape);
+      return fetchAll(stored, (firstPage, payload) => writer.write(firstPage, payload));
     })
   );
 }

@@ -2,28 +2,12 @@ import { BloomFilter } from 'bitloom';
 import { RedisBloomFilter } from 'bitloom/redis';
 import { describe, expect, it } from 'vitest';
 import { sum } from '../support';
-import { HOST } from './servers';
-import { failure, keysOf, MEDIUM, useRedis } from './support';
+import { failure, keysOf, MEDIUM, migrate, useRedis } from './support';
 
 const LARGE = { capacity: 10_000_000, errorRate: 0.001 };
 
 describe('a cluster', () => {
   const redis = useRedis('cluster');
-
-  /** Moves a key's slot to the next node as `redis-cli --cluster reshard` does, calling `between` at each stage. */
-  async function migrate(key, between) {
-    const owner = (await redis.keysByServer()).findIndex((keys) => keys.includes(key));
-    const [from, to, third] = [0, 1, 2].map((step) => redis.servers[(owner + step) % 3]);
-    const [fromId, toId] = await Promise.all([from, to].map(({ admin }) => admin.cluster('MYID')));
-    const slot = await from.admin.cluster('KEYSLOT', key);
-    await to.admin.cluster('SETSLOT', slot, 'IMPORTING', fromId);
-    await from.admin.cluster('SETSLOT', slot, 'MIGRATING', toId);
-    await between();
-    expect(await from.admin.migrate(HOST, to.port, key, 0, 10_000)).toBe('OK');
-    await between();
-    for (const { admin } of [to, from, third]) await admin.cluster('SETSLOT', slot, 'NODE', toId);
-    await between();
-  }
 
   it('holds a share of the strings on every node, even for a name with braces', async () => {
     await RedisBloomFilter.create(redis.client, '{tag}', LARGE);
@@ -49,7 +33,7 @@ describe('a cluster', () => {
       const background = (async () => {
         for (let key = 0; migrating; key++) await filter.add(key).then(() => local.add(key));
       })();
-      for (const suffix of [0, 3, 'meta']) await migrate(`bitloom:${name}:${suffix}`, exercise);
+      for (const suffix of [0, 3, 'meta']) await migrate(redis, `bitloom:${name}:${suffix}`, exercise);
       migrating = false;
       await background;
       expect((await filter.download()).equals(local)).toBe(true);

@@ -1,7 +1,7 @@
 import { BloomFilter } from 'bitloom';
 import { RedisBloomFilter } from 'bitloom/redis';
 import fc from 'fast-check';
-import { text } from 'stream/consumers';
+import { inspect } from 'util';
 import { describe, expect, it } from 'vitest';
 import { anyKey, BACKENDS, range, sum } from '../support';
 import { beforeCommand, failure, keysOf, MEDIUM, sameBytes, useRedis } from './support';
@@ -25,7 +25,7 @@ for (const kind of ['server', 'cluster'] as const) {
         );
         const property = fc.asyncProperty(targets, fc.array(calls, { minLength: 5 }), async (target, steps) => {
           const local = new BloomFilter(target);
-          const filter = await create({ ...target, backend });
+          const filter = await create({ ...target, backend, overfill: true });
           for (const name of ['bits', 'hashes', 'byteLength', 'seed']) expect(filter[name]).toBe(local[name]);
           for (const [method, argument] of steps)
             expect(await filter[method](argument)).toEqual(local[method](argument));
@@ -45,26 +45,12 @@ for (const kind of ['server', 'cluster'] as const) {
         for (const count of [2, 700, 4000, 9000, 10_000, 100_000]) {
           const keys = [...keysOf(count), ...keysOf(count / 2)];
           expect(sameBytes(await filter.hasMany(keys), local.hasMany(keys))).toBe(true);
-          expect(await filter.addMany(keys)).toBe(local.addMany(keys));
+          const wasNew = Uint8Array.from(keys, (key) => +local.add(key));
+          expect(sameBytes(await filter.addEach(keys), wasNew)).toBe(true);
+          expect(await filter.estimateSize()).toBe(local.estimateSize());
+          expect(await filter.estimateErrorRate()).toBe(local.estimateErrorRate());
         }
         expect((await filter.download()).equals(local)).toBe(true);
-      });
-    }
-
-    for (const [count, batch] of [
-      [2000, 1],
-      [20_000, 500],
-      [200_000, 20_000],
-    ]) {
-      it(`tells one of two processes that a key is new, in batches of ${batch}`, async () => {
-        // At this rate no key is mistaken for another, so the counts are exact.
-        const target = { capacity: 500_000, errorRate: 1e-9 };
-        const writers = await Promise.all(range(2, () => redis.startWriter(JSON.stringify(target), count, batch)));
-        for (const { stdin } of writers) stdin.end('go\n');
-        const [first, second] = await Promise.all(writers.map(async ({ stdout }) => JSON.parse(await text(stdout))));
-        expect(first.map((heard, i) => heard + second[i])).toEqual(range(count / batch, () => batch));
-        const copy = await (await create(target, 'shared')).download();
-        expect(copy.equals(BloomFilter.from(keysOf(count), target))).toBe(true);
       });
     }
 
@@ -78,6 +64,10 @@ for (const kind of ['server', 'cluster'] as const) {
         ...singles.map((key) => other.add(key)),
       ]);
       expect((await filter.download()).equals(BloomFilter.from([...batches.flat(), ...singles], MEDIUM))).toBe(true);
+    });
+
+    it('prints as one line, without its client', async () => {
+      expect(inspect(await create())).toMatch(/^RedisBloomFilter \{ name: "f", byteLength: \d+, [^\n]* \}$/);
     });
 
     it('keeps filters apart whatever their names hold', async () => {
@@ -135,6 +125,48 @@ describe('batches', () => {
     expect([await filter.addMany([]), await filter.hasMany([])]).toEqual([0, new Uint8Array(0)]);
   });
 
+  for (const method of ['addMany', 'addEach']) {
+    it(`keep what a generator yielded to ${method} before it threw`, async () => {
+      const filter = await create();
+      const broken = new Error('the source broke');
+      function* keys(count) {
+        for (let key = 0; key < count; key++) yield key;
+        throw broken;
+      }
+      for (const count of [0, 3, 500_000]) {
+        expect(await failure(filter[method](keys(count)))).toBe(broken);
+        expect(sum(await filter.hasMany(range(count)))).toBe(count);
+      }
+    });
+  }
+
+  it('close a generator that they stop reading', async () => {
+    const filter = await create({ capacity: 100 });
+    let closed = 0;
+    function* endless(make) {
+      try {
+        for (let i = 0; ; i++) yield make(i);
+      } finally {
+        closed++;
+      }
+    }
+    expect((await failure(filter.addMany(endless(() => null)))).message).toContain('got null');
+    expect((await failure(filter.addMany(endless(String)))).message).toContain('is full');
+    expect(closed).toBe(2);
+  });
+
+  it('may be lines of text, which are keys as they are for a local filter', async () => {
+    const filter = await create();
+    const local = new BloomFilter(MEDIUM);
+    const lines = (count) => Buffer.from(`\ufeff${keysOf(count).join('\r\n\n  ')}\n\n${'long'.repeat(20_000)}\n \n`);
+    for (const [text, options] of [[lines(3)], [lines(30_000)], [lines(50), { trim: false }], [Buffer.alloc(0)]]) {
+      expect(sameBytes(await filter.hasLines(text, options), local.hasLines(text, options))).toBe(true);
+      expect(await filter.addLines(text, options)).toBe(local.addLines(text, options));
+    }
+    expect((await filter.download()).equals(local)).toBe(true);
+    expect((await failure(filter.addLines('text'))).message).toMatch(/^lines must be/);
+  });
+
   it('may be reused as soon as the call returns', async () => {
     const filter = await create();
     const keys = keysOf(100);
@@ -180,6 +212,7 @@ describe('batches', () => {
     expect(await messageOf(create({ capacity: 1e13 }))).toMatch(/256 GiB/);
     expect(await messageOf(create({ capacity: 1, seed: -1 }))).toMatch(/^seed .* got -1/);
     expect(await messageOf(create({ capacity: 1, backend: 'gpu' }))).toMatch(/^backend .* got "gpu"/);
+    expect(await messageOf(create({ capacity: 1, overfill: 'yes' }))).toMatch(/^overfill .* got "yes"/);
     expect(await messageOf(create({ capacity: 1, errorrate: 0.1 }))).toMatch(/got "errorrate"/);
     expect(await redis.keys()).toEqual([]);
     const filter = await create();

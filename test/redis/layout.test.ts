@@ -1,71 +1,40 @@
 // What docs/redis.md promises about the keys in Redis.
 import { BloomFilter, FormatError, planBloom } from 'bitloom';
 import { RedisBloomFilter, RedisFilterError } from 'bitloom/redis';
+import { createHash } from 'crypto';
 import { describe, expect, it } from 'vitest';
 import { randomSource, range, sum } from '../support';
 import { beforeCommand, failure, keysOf, MEDIUM, sameBytes, useRedis } from './support';
 
 const PAGE = 4096;
 
-/** A saved filter's payload, without its header and checksums. */
-function payloadOf(saved) {
-  const pages = range(Math.ceil((saved.length - 64) / (PAGE + 4)), (page) => 64 + page * (PAGE + 4));
-  return Buffer.concat(pages.map((at) => saved.subarray(at, Math.min(at + PAGE, saved.length - 4))));
-}
+const popcount = (bytes) => sum([...bytes].map((byte) => byte.toString(2).replace(/0/g, '').length));
+
+const payloadOf = (local) => Buffer.concat(local.store.parts);
 
 describe('the layout', () => {
   const redis = useRedis('server');
 
-  it('is a descriptor, and runs of pages that each end with a stamp', async () => {
+  it('is a descriptor, and strings of pages that each end with two counters and a stamp', async () => {
     const { client } = redis;
     await (await RedisBloomFilter.create(client, 'a:{b}%', MEDIUM)).addMany(keysOf(1000));
-    const saved = Buffer.from(BloomFilter.from(keysOf(1000), MEDIUM).toBytes());
+    const payload = payloadOf(BloomFilter.from(keysOf(1000), MEDIUM));
     const { id, ...fields } = JSON.parse(await client.get('bitloom:a:%7Bb%7D%25:meta'));
     expect(id).toMatch(/^[0-9a-f]{16}$/);
-    const header = saved.toString('hex', 0, 64);
-    expect(fields).toEqual({ version: 1, state: 'ready', progress: 2, header, stringPages: 63, ...MEDIUM });
+    expect(fields).toEqual({
+      ...{ version: 2, state: 'ready', progress: 2, ...MEDIUM, overfill: false },
+      ...{ bits: 9972224, linesPerKey: 1, probesPerLine: 6, seed: 0, stringPages: 63 },
+      checksum: createHash('sha256').update('9972224 1 6 0 63').digest('hex').slice(0, 8),
+    });
     for (const index of range(5)) {
-      const pages = payloadOf(saved).subarray(index * 63 * PAGE, (index + 1) * 63 * PAGE);
-      const expected = Buffer.concat([pages, Buffer.from(`${id}0000000${index}`)]);
-      expect(sameBytes(await client.getBuffer(`bitloom:a:%7Bb%7D%25:${index}`), expected)).toBe(true);
+      const pages = payload.subarray(index * 63 * PAGE, (index + 1) * 63 * PAGE);
+      const string = await client.getBuffer(`bitloom:a:%7Bb%7D%25:${index}`);
+      expect(sameBytes(string.subarray(0, -32), pages)).toBe(true);
+      expect(string.readUInt32LE(pages.length)).toBe(popcount(pages));
+      // One and a half million keys of six bits each set this share of the bits.
+      expect(string.readUInt32LE(pages.length + 4) / (8 * pages.length)).toBeCloseTo(1 - Math.exp(-9 / 9.972), 1);
+      expect(String(string.subarray(-24))).toBe(`${id}0000000${index}`);
     }
-  });
-
-  it('of version 1 still opens', async () => {
-    const header =
-      '89424c4d010002014000000000000000000000000000f03f0000000000008040000000000000f03f0000000000001840000000000000000007000000e9baf995';
-    const descriptor = { version: 1, id: '0123456789abcdef', state: 'ready', progress: 2, header, stringPages: 63 };
-    const line =
-      '00201800000000002080000000000004000400000000000000000020000080000000000008000000200000800001000010000008100000000000020000080000';
-    await redis.client.set('bitloom:old:meta', JSON.stringify(descriptor));
-    await redis.client.set(
-      'bitloom:old:0',
-      Buffer.concat([Buffer.from(line, 'hex'), Buffer.from('0123456789abcdef00000000')])
-    );
-    const filter = await RedisBloomFilter.open(redis.client, 'old');
-    expect([...(await filter.hasMany(['alpha', 'beta', 42, 'gamma', '42']))]).toEqual([1, 1, 1, 0, 0]);
-  });
-
-  it('needs only the commands that the manual lists', async () => {
-    const commands = 'eval evalsha get set del unlink exists getrange setrange bitcount'.split(' ');
-    await redis.client.call(
-      'acl',
-      'setuser',
-      'limited',
-      'on',
-      '>test',
-      '~bitloom:*',
-      ...commands.map((name) => `+${name}`)
-    );
-    const client = redis.connect({ username: 'limited', password: 'test', enableReadyCheck: false });
-    const filter = await RedisBloomFilter.create(client, 'f', MEDIUM);
-    expect([await filter.addMany(keysOf(50_000)), await filter.add('one'), await filter.has('one')]).toEqual([
-      50_000,
-      true,
-      true,
-    ]);
-    await filter.destroy();
-    expect(await redis.keys()).toEqual([]);
   });
 
   it('takes little more memory than the bits', async () => {
@@ -84,13 +53,13 @@ describe('the layout', () => {
     });
     await failure(RedisBloomFilter.create(client, 'f', target));
     expect(descriptor.stringPages).toBe(4095);
-    expect(Buffer.from(descriptor.header, 'hex').readBigUInt64LE(8)).toBe(BigInt(planBloom(target).bytes));
+    expect(descriptor.bits).toBe(planBloom(target).bits);
     expect(await redis.keys()).toEqual([]);
   });
 
   it('of a later version is refused by name', async () => {
-    await redis.client.set('bitloom:f:meta', '{"version":2}');
-    expect((await failure(RedisBloomFilter.open(redis.client, 'f'))).message).toContain('version 2 is unknown');
+    await redis.client.set('bitloom:f:meta', '{"version":3}');
+    expect((await failure(RedisBloomFilter.open(redis.client, 'f'))).message).toContain('version 3 is unknown');
   });
 
   it('loads correctly or not at all when the descriptor is damaged, and can be destroyed', async () => {

@@ -30,7 +30,7 @@ for (const kind of ['server', 'cluster'] as const) {
 
     it('creates again with the same parameters only, and keeps the keys', async () => {
       await (await create()).add('kept');
-      for (const change of [{ capacity: 1_000_001 }, { errorRate: 0.001 }, { seed: 1 }]) {
+      for (const change of [{ capacity: 1_000_001 }, { errorRate: 0.001 }, { seed: 1 }, { overfill: true }]) {
         const error = await failure(create({ ...MEDIUM, ...change }));
         expect(error.code).toBe('EXISTS');
         expect(error.message).toContain('(capacity 1000000, errorRate 0.01, seed 0)');
@@ -179,6 +179,21 @@ describe('a server short of memory', () => {
     expect(await redis.keys()).toEqual([]);
   });
 
+  it('takes batches in the largest filter that it accepts', async () => {
+    const fits = (capacity) =>
+      create('f', capacity).then(
+        (filter) => filter.destroy().then(() => true),
+        () => false
+      );
+    let capacity = 7_000_000;
+    while (!(await fits(capacity))) capacity -= 50_000;
+    expect(await redis.keys()).toEqual([]);
+    expect(capacity).toBeGreaterThan(3_000_000);
+    // A little is given back, since the server's own use of memory varies.
+    const filter = await create('f', capacity - 100_000);
+    for (const count of [1, 5000, 300_000]) expect(await filter.addMany(keysOf(count, `${count}`))).toBe(count);
+  });
+
   it('still answers and destroys when it is full', async () => {
     const filter = await create('f', 1000);
     await filter.add('key');
@@ -197,6 +212,20 @@ describe('a server short of memory', () => {
     await filter.addMany(keysOf(1000));
     for (let i = 0; i < 50; i++) await redis.client.setrange(`ballast${i}`, 500_000, 'x');
     expect(await failure(filter.hasMany(keysOf(1000)))).toBeInstanceOf(RedisFilterError);
+  });
+});
+
+describe('a filter that ends just over maxmemory', () => {
+  const redis = useRedis('server', ['--maxmemory', '100mb']);
+  const target = { capacity: 8.3e7 };
+
+  it('is refused and removed, whether created or uploaded', async () => {
+    expect((await failure(RedisBloomFilter.create(redis.client, 'f', target))).message).toContain('OOM');
+    expect((await failure(RedisBloomFilter.upload(redis.client, 'f', new BloomFilter(target)))).message).toContain(
+      'OOM'
+    );
+    expect(await redis.keys()).toEqual([]);
+    expect(await (await RedisBloomFilter.create(redis.client, 'f', { capacity: 7.8e7 })).add('key')).toBe(true);
   });
 });
 

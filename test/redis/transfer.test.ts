@@ -28,7 +28,7 @@ for (const kind of ['server', 'cluster'] as const) {
             const opened = await RedisBloomFilter.open(redis.client, 'f', { backend });
             expect(sum(await opened.hasMany(keys))).toBe(keys.length);
             expect(sameBytes((await opened.download()).toBytes(), bytes)).toBe(true);
-            const path = fileOf('to be replaced');
+            const path = fileOf(BloomFilter.from(['to be replaced']).toBytes());
             await filter.download(path);
             expect(sameBytes(readFileSync(path), bytes)).toBe(true);
             await filter.destroy();
@@ -44,6 +44,16 @@ for (const kind of ['server', 'cluster'] as const) {
         expect(sameBytes((await filter.download()).toBytes(), local.toBytes())).toBe(true);
         await filter.destroy();
       }
+    });
+
+    it('uploads the keys that a filter had at the call', async () => {
+      const local = BloomFilter.from(keysOf(1000), MEDIUM);
+      const size = local.estimateSize();
+      const uploading = upload(local);
+      local.clear();
+      const filter = await uploading;
+      expect(sum(await filter.hasMany(keysOf(1000)))).toBe(1000);
+      expect(await filter.estimateSize()).toBe(size);
     });
 
     it('never uploads over a filter, and creates over an upload only with its shape', async () => {
@@ -65,11 +75,27 @@ for (const kind of ['server', 'cluster'] as const) {
       expect(await redis.keys()).toEqual([]);
     });
 
+    it('downloads over a file that is not a filter only with force', async () => {
+      const filter = await upload(BloomFilter.from(['key']));
+      const path = fileOf('a list');
+      expect((await failure(filter.download(path))).message).toContain('force');
+      expect(readFileSync(path, 'utf8')).toBe('a list');
+      await filter.download(path, { force: true });
+      expect(BloomFilter.fromBytes(readFileSync(path)).has('key')).toBe(true);
+    });
+
+    it('uploads the file that an earlier download is still writing', async () => {
+      const filter = await upload(BloomFilter.from(['new'], MEDIUM));
+      const path = fileOf(BloomFilter.from(['old']).toBytes());
+      const [, copy] = await Promise.all([filter.download(path), RedisBloomFilter.upload(redis.client, 'copy', path)]);
+      expect([...(await copy.hasMany(['old', 'new']))]).toEqual([0, 1]);
+    });
+
     it('leaves the old file when a download fails', async () => {
       const filter = await upload(new BloomFilter(MEDIUM));
       await redis.client.del('bitloom:f:4');
       const path = fileOf('old');
-      expect(await codeOf(filter.download(path))).toBe('DATA_LOST');
+      expect(await codeOf(filter.download(path, { force: true }))).toBe('DATA_LOST');
       expect([readdirSync(join(path, '..')), readFileSync(path, 'utf8')]).toEqual([['filter.bloom'], 'old']);
     });
   });

@@ -1,21 +1,27 @@
-// A writer in a process of its own: creates a filter, waits for a line, adds keys and prints what was new.
+// A writer in a process of its own. For each job it adds numbered keys to the filter 'shared', and reports which were new.
 import { RedisBloomFilter } from 'bitloom/redis';
-import { once } from 'events';
 import Redis, { Cluster } from 'ioredis';
 import { HOST } from './servers';
 
-async function write([kind, port, target, count, batch]) {
-  const client = kind === 'cluster' ? new Cluster([{ host: HOST, port: +port }]) : new Redis(+port, HOST);
-  const filter = await RedisBloomFilter.create(client, 'shared', JSON.parse(target));
-  console.log('ready');
-  await once(process.stdin, 'data');
-  const heard = [];
-  for (let first = 0; first < +count; first += +batch) {
-    const keys = Array.from({ length: +batch }, (_, i) => `key-${first + i}`);
-    heard.push(keys.length === 1 ? +(await filter.add(keys[0])) : await filter.addMany(keys));
+const [kind, port] = process.argv.slice(2);
+const client = kind === 'cluster' ? new Cluster([{ host: HOST, port: +port }]) : new Redis(+port, HOST);
+
+async function write({ target, from = 0, count, batch }) {
+  const filter = await RedisBloomFilter.create(client, 'shared', target);
+  const claimed = [];
+  for (let first = from; first < from + count; first += batch) {
+    const keys = Array.from({ length: batch }, (_, i) => `key-${first + i}`);
+    const claim = (isNew) => isNew.forEach((answer, i) => answer && claimed.push(first + i));
+    try {
+      claim(batch === 1 ? [await filter.add(keys[0])] : await filter.addEach(keys));
+    } catch (error) {
+      claim(error.added ?? []);
+      return { claimed, error: String(error) };
+    }
   }
-  console.log(JSON.stringify(heard));
-  client.disconnect();
+  return { claimed };
 }
 
-write(process.argv.slice(2));
+process.on('message', async (job) => process.send(await write(job).catch((error) => ({ error: String(error) }))));
+process.on('disconnect', () => client.disconnect());
+process.send('ready');
