@@ -1,23 +1,16 @@
 import { planBloom } from 'bitloom';
-import { spawn, spawnSync } from 'child_process';
+import { spawn } from 'child_process';
 import { once } from 'events';
 import { mkdirSync, readdirSync, readFileSync } from 'fs';
-import { resolve } from 'path';
 import { describe, expect, it } from 'vitest';
 import { formatBytes, formatSeconds, parseCapacity, parseRate, parseSize } from '../../src/cli/values';
 import { EARLIER, expectFileOf, filterOf, MIB, textOf, urls, useFolder, withPageZeroed } from '../node/support';
+import { CLI, shellIn } from './shell';
 
-const CLI = resolve('dist/cli.cjs');
 const { path, file } = useFolder();
 const keys = urls(20_000);
 
-/** Runs a line of shell in the test's folder, where `bitloom` is the built command. */
-function sh(line, input = '') {
-  const script = `node=$0 cli=$1; bitloom() { "$node" "$cli" "$@"; }; ${line}`;
-  const options = { cwd: path(), input, encoding: 'utf8' };
-  const { status, stdout, stderr } = spawnSync('sh', ['-c', script, process.execPath, CLI], options);
-  return { status, stdout, stderr };
-}
+const sh = shellIn(path);
 
 const printed = (stdout, status = 0) => ({ status, stdout, stderr: '' });
 
