@@ -130,8 +130,11 @@ describe('within the limits of the process', () => {
   describe.runIf(containers)('takes the memory and cores', () => {
     const PRINT = `const limits = require('./src/node/io/limits'); [limits.availableMemory(), limits.availableCores()].join()`;
     const limitsWith = (setup, runner = '') => {
-      file('print.sh', `mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && ${setup} && cd "$1" &&
-        ${runner} "$2" -r esbuild-register -p "${PRINT}"`);
+      file(
+        'print.sh',
+        `mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && ${setup} && cd "$1" &&
+        ${runner} "$2" -r esbuild-register -p "${PRINT}"`
+      );
       return sh(`${CONTAINER} sh print.sh "${process.cwd()}" "$node"`).stdout.trim();
     };
     const groups = LINUX ? readFileSync('/proc/self/cgroup', 'utf8') : '';

@@ -48,6 +48,8 @@ export async function* inPieces(bytes, size) {
     const piece = bytes.subarray(at, at + size);
     buffer.set(piece);
     yield buffer.subarray(0, piece.length);
+    // Jobs join small pieces that come without a pause, which would hide where they end.
+    await new Promise((go) => setImmediate(go));
   }
 }
 

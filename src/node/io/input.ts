@@ -4,13 +4,17 @@ import { Socket } from 'net';
 import { checkBytes, rangeError, typeError } from '../../check';
 import { checkPath, onFile, statIfAny } from './files';
 import { GZIP_MAGIC, gunzipped, isGzip } from './gzip';
-import { inBackground, Job, MIB } from './job';
+import { inBackground, Job, KIB, MIB } from './job';
 
 /** A path, or a stream such as `process.stdin`. A generator may refill one buffer for every piece. */
 export type Input = string | AsyncIterable<Uint8Array | string>;
 
 /** Pieces are at most this long. Each is valid only until the next is asked for. */
 export const PIECE_BYTES = MIB;
+
+/** Shorter pieces are joined, up to `JOINED_BYTES`. */
+const SMALL_PIECE_BYTES = 4 * KIB;
+const JOINED_BYTES = 64 * KIB;
 
 export { GZIP_MAGIC };
 
@@ -83,14 +87,48 @@ function pathPieces(path: string, stats: BigIntStats | undefined, job: Job): Asy
   return pipe;
 }
 
+function bytesOfPiece(piece: Uint8Array | string): Uint8Array {
+  return typeof piece === 'string' ? Buffer.from(piece) : checkBytes('a piece of the input', piece);
+}
+
+/**
+ * Each piece costs a job dozens of promises, and a generator may yield one for every line. So small pieces are
+ * joined, but only while they come without a pause, as somebody may be waiting for the answer to the last one.
+ */
+async function* withSmallJoined(pieces: AsyncIterator<Uint8Array | string>, job: Job): AsyncGenerator<Uint8Array> {
+  const joined = Buffer.allocUnsafe(JOINED_BYTES);
+  let length = 0;
+  let pause: Promise<void> | undefined;
+  const take = (): Uint8Array => {
+    const bytes = joined.subarray(0, length);
+    length = 0;
+    return bytes;
+  };
+  for (;;) {
+    const coming = pieces.next();
+    const prompt = length > 0 && (await Promise.race([coming, pause]));
+    if (length > 0 && (!prompt || prompt.done)) yield take();
+    const next = prompt || (await job.waitFor(coming));
+    if (next.done) return;
+    const bytes = bytesOfPiece(next.value);
+    const small = bytes.length < SMALL_PIECE_BYTES;
+    if (length > 0 && (!small || length + bytes.length > JOINED_BYTES)) yield take();
+    if (small) {
+      if (length === 0) pause = new Promise((resolve) => setImmediate(resolve));
+      joined.set(bytes, length);
+      length += bytes.length;
+    } else {
+      yield bytes;
+    }
+  }
+}
+
 /** The bytes of a source as they are stored. */
 export async function* storedPieces({ input, stats }: Source, job: Job): AsyncGenerator<Buffer> {
   const stream = typeof input === 'string' ? pathPieces(input, stats, job) : input;
   const pieces = stream[Symbol.asyncIterator]();
   try {
-    for (let next; !(next = await job.waitFor(pieces.next())).done; ) {
-      const { value } = next;
-      const bytes = typeof value === 'string' ? Buffer.from(value) : checkBytes('a piece of the input', value);
+    for await (const bytes of withSmallJoined(pieces, job)) {
       for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
         const piece = Buffer.from(bytes.buffer, bytes.byteOffset + at, Math.min(PIECE_BYTES, bytes.length - at));
         yield piece;
