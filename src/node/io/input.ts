@@ -16,8 +16,6 @@ export const PIECE_BYTES = MIB;
 const SMALL_PIECE_BYTES = 4 * KIB;
 const JOINED_BYTES = 64 * KIB;
 
-export { GZIP_MAGIC };
-
 export interface Source {
   readonly input: Input;
   /** What errors call it. */
