@@ -1,7 +1,8 @@
 /**
- * Keeps an object's internal fields out of `Object.keys`, spreading and JSON. It is twice as fast if called before the
- * fields are assigned. `#private` fields would be neater, but bundlers that target ES2020 turn them into `WeakMap`s.
+ * Gives an object internal fields that `Object.keys`, spreading and JSON leave out. Declare each with `!`. `#private`
+ * fields would be neater, but bundlers that target ES2020 turn each read of one into a `WeakMap` lookup.
  */
-export function hide(object: object, ...fields: string[]): void {
-  for (const field of fields) Object.defineProperty(object, field, { enumerable: false, writable: true });
+export function hide(object: object, fields: Record<string, unknown>): void {
+  // Defining a field with its first value lets V8 learn its type, which keeps reading it as fast as any other.
+  for (const name in fields) Object.defineProperty(object, name, { value: fields[name], writable: true });
 }

@@ -1,4 +1,4 @@
-import { checkBytes, checkInteger, numberError, typeError } from '../check';
+import { checkBytes, checkInteger, checkOptions, numberError, typeError } from '../check';
 import { impossibleHeader, readHeader, writeHeader } from '../format/header';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../format/json';
 import { checkPadding, checkSavedLength, load, save } from '../format/pages';
@@ -9,12 +9,14 @@ import { Block } from '../kernel/memory/block';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
-import { blocksEqual, combine, invert, popcountCombined } from '../kernel/memory/words';
+import { blocksEqual, combine, invert, popcount, popcountCombined } from '../kernel/memory/words';
+import { BitmapOptions, checkBitOrder, copyBitmap, FromBitmapOptions } from './bitmap';
 import { listIndexes } from './indexes';
-import { countRange, fillRange, findBit, selectBit, wordOf } from './ranges';
+import { clearTail, copyRange, countRange, fillRange, findBit, findPreviousSetBit, selectBit, wordOf } from './ranges';
+import { MIN_INDEXED_BITS, Ranker } from './ranker';
 import { SetBits } from './set-bits';
 
-/** One block: 2 GiB. */
+/** 2 GiB, the most that one block holds. */
 const MAX_LENGTH = 2 ** 34;
 
 /** A bit's value: 1 and 0 stand for true and false. */
@@ -26,26 +28,38 @@ function checkBit(value: unknown): boolean {
   throw typeError('value', 'true, false, 1 or 0', value);
 }
 
-/** A sequence of up to 2^34 bits, all clear at first. An index outside it throws. */
+/**
+ * A sequence of up to 2^34 bits, all clear at first. An index outside it throws.
+ * @example
+ * const monday = BitArray.from([1, 5, 99]);
+ * monday.andCount(BitArray.from([1, 5, 120])); // 2
+ */
 export class BitArray implements Iterable<number> {
   /**
-   * The block's words, one step nearer for `get` and `set`. Every bit past the length is clear.
+   * The block's words, kept here to save `get` and `set` a step. Every bit past the length is clear.
    * @internal
    */
-  words: Int32Array;
+  words!: Int32Array;
   /** @internal */
-  private block: Block;
+  private block!: Block;
   /** @internal */
-  private size: number;
+  private size!: number;
+  /**
+   * Serves `rank` and `select`. Every method that changes bits must tell it, through `wordToChange`, or drop it.
+   * @internal
+   */
+  private ranker: Ranker | undefined;
 
   constructor(length: number, options?: BackendOptions) {
-    hide(this, 'size', 'block', 'words');
-    this.size = checkInteger('length', length, 0, MAX_LENGTH);
-    this.block = new Block(Math.ceil(length / 8), scratchFor(backendOf(options)));
-    this.words = this.block.words;
+    const size = checkInteger('length', length, 0, MAX_LENGTH);
+    const block = new Block(Math.ceil(size / 8), scratchFor(backendOf(options)));
+    hide(this, { size, block, words: block.words, ranker: undefined });
   }
 
-  /** An array with these bits set. Without a `length`, it ends with the highest of them. */
+  /**
+   * An array with these bits set. Without a `length`, it ends with the highest of them.
+   * @throws TypeError for a `Uint8Array` or a `Buffer`. Use `fromBitmap` for those.
+   */
   static from(indexes: Iterable<number>, length?: number, options?: BackendOptions): BitArray {
     const list = listIndexes(indexes);
     let end = 0;
@@ -53,6 +67,21 @@ export class BitArray implements Iterable<number> {
       end = Math.max(end, checkInteger('index', list[i], 0, MAX_LENGTH - 1) + 1);
     }
     return new BitArray(length ?? end, options).setMany(list as number[]);
+  }
+
+  /**
+   * A copy of bare bits from another system.
+   * @example
+   * BitArray.fromBitmap(await redis.getBuffer('active'), { bitOrder: 'msb' });
+   */
+  static fromBitmap(bytes: Uint8Array | ArrayBuffer, options: FromBitmapOptions): BitArray {
+    const bitmap = checkBytes('bytes', bytes);
+    const { bitOrder, length = 8 * bitmap.length, backend } = checkOptions(options, ['bitOrder', 'length', 'backend']);
+    checkBitOrder(bitOrder);
+    const array = new BitArray(length, { backend });
+    copyBitmap(array.block, bitOrder, bitmap.subarray(0, array.byteLength), array.block.bytes);
+    clearTail(array.block, length);
+    return array;
   }
 
   /** Loads what `toBytes` saved. Throws `FormatError` if it is damaged or something else. */
@@ -98,7 +127,7 @@ export class BitArray implements Iterable<number> {
 
   /** Sets the bit, or with `false` clears it. */
   set(index: number, value: Bit = true): this {
-    const at = this.wordAt(index);
+    const at = this.wordToChange(index);
     if (value === true || checkBit(value)) this.words[at] |= 1 << index;
     else this.words[at] &= ~(1 << index);
     return this;
@@ -106,7 +135,7 @@ export class BitArray implements Iterable<number> {
 
   /** Flips the bit. */
   toggle(index: number): this {
-    this.words[this.wordAt(index)] ^= 1 << index;
+    this.words[this.wordToChange(index)] ^= 1 << index;
     return this;
   }
 
@@ -114,6 +143,7 @@ export class BitArray implements Iterable<number> {
   fill(value: Bit, start = 0, end = this.size): this {
     this.checkRange(start, end);
     fillRange(this.block, checkBit(value), start, end);
+    this.ranker = undefined;
     return this;
   }
 
@@ -122,7 +152,7 @@ export class BitArray implements Iterable<number> {
     const list = listIndexes(indexes);
     const { words } = this;
     for (let i = 0; i < list.length; i++) this.wordAt(list[i]);
-    for (let i = 0; i < list.length; i++) words[this.wordAt(list[i])] |= 1 << list[i];
+    for (let i = 0; i < list.length; i++) words[this.wordToChange(list[i])] |= 1 << list[i];
     return this;
   }
 
@@ -138,22 +168,39 @@ export class BitArray implements Iterable<number> {
   /** How many bits are set from `start` up to but not including `end`. */
   count(start = 0, end = this.size): number {
     this.checkRange(start, end);
-    return countRange(this.block, start, end);
+    const { ranker } = this;
+    return ranker?.current ? ranker.rank(end) - ranker.rank(start) : countRange(this.block, start, end);
   }
 
-  /** How many bits are set before `index`, which may be the length. */
+  /** How many bits are set before `index`, which may be the length. Repeated calls take constant time. */
   rank(index: number): number {
-    return countRange(this.block, 0, checkInteger('index', index, 0, this.size));
+    const current = this.ranker?.current;
+    // The usual case is kept short, so that the processor can wait for the memory of several calls at once.
+    return current !== undefined && this.isNear(index) ? current.rank(index >>> 5, index) : this.rankSlowly(index);
+  }
+
+  /** @internal */
+  private rankSlowly(index: number): number {
+    checkInteger('index', index, 0, this.size);
+    if (this.size < MIN_INDEXED_BITS) return countRange(this.block, 0, index);
+    return (this.ranker ??= new Ranker(this.block, this.size)).rank(index);
   }
 
   /** The index of set bit number `n`, counting from 0, or -1 if there are not that many. */
   select(n: number): number {
-    return selectBit(this.block, checkInteger('n', n, 0, Number.MAX_SAFE_INTEGER));
+    checkInteger('n', n, 0, Number.MAX_SAFE_INTEGER);
+    if (this.size < MIN_INDEXED_BITS) return selectBit(this.block, n);
+    return (this.ranker ??= new Ranker(this.block, this.size)).select(n);
   }
 
   /** The first set bit at or after `from`, which may be the length, or -1. */
   nextSetBit(from = 0): number {
     return findBit(this.words, checkInteger('from', from, 0, this.size), this.size, 0);
+  }
+
+  /** The last set bit at or before `from`, or -1 if there is none. `from` may be -1 or the length. */
+  previousSetBit(from = this.size): number {
+    return findPreviousSetBit(this.words, Math.min(checkInteger('from', from, -1, this.size), this.size - 1));
   }
 
   /** The first clear bit at or after `from`, which may be the length, or -1. */
@@ -166,22 +213,22 @@ export class BitArray implements Iterable<number> {
     return new SetBits(this);
   }
 
-  /** Keeps the bits that are also set in `other`, which must be as long. */
+  /** Keeps the bits that are also set in `other`. The length stays. */
   and(other: BitArray): this {
     return this.combine(AND, other);
   }
 
-  /** Sets the bits that are set in `other`, which must be as long. */
+  /** Sets the bits that are set in `other`, and grows to its length if that is greater. */
   or(other: BitArray): this {
     return this.combine(OR, other);
   }
 
-  /** Flips the bits that are set in `other`, which must be as long. */
+  /** Flips the bits that are set in `other`, and grows to its length if that is greater. */
   xor(other: BitArray): this {
     return this.combine(XOR, other);
   }
 
-  /** Clears the bits that are set in `other`, which must be as long. */
+  /** Clears the bits that are set in `other`. The length stays. */
   andNot(other: BitArray): this {
     return this.combine(AND_NOT, other);
   }
@@ -191,27 +238,28 @@ export class BitArray implements Iterable<number> {
     const lines = Math.ceil(this.byteLength / LINE_BYTES);
     invert(this.block, lines);
     fillRange(this.block, false, this.size, lines * LINE_BYTES * 8);
+    this.ranker = undefined;
     return this;
   }
 
   /** How many bits `and` would leave set. */
   andCount(other: BitArray): number {
-    return popcountCombined(AND, this.block, this.matchingBlock(other));
+    return this.countCombined(AND, other);
   }
 
   /** How many bits `or` would leave set. */
   orCount(other: BitArray): number {
-    return popcountCombined(OR, this.block, this.matchingBlock(other));
+    return this.countCombined(OR, other);
   }
 
   /** How many bits `xor` would leave set: the Hamming distance. */
   xorCount(other: BitArray): number {
-    return popcountCombined(XOR, this.block, this.matchingBlock(other));
+    return this.countCombined(XOR, other);
   }
 
   /** How many bits `andNot` would leave set. */
   andNotCount(other: BitArray): number {
-    return popcountCombined(AND_NOT, this.block, this.matchingBlock(other));
+    return this.countCombined(AND_NOT, other);
   }
 
   /** Changes the length. Bits past a shorter one are dropped, and new bits are clear. */
@@ -228,19 +276,41 @@ export class BitArray implements Iterable<number> {
     }
     if (length < this.size) fillRange(this.block, false, length, Math.min(this.size, this.words.length * 32));
     this.size = length;
+    this.ranker = undefined;
     return this;
   }
 
   /** An independent copy. */
   clone(): BitArray {
-    const copy = new BitArray(this.size, { backend: this.backend });
-    copy.block.bytes.set(this.usedBytes());
+    return this.slice();
+  }
+
+  /**
+   * A copy of the bits from `start` up to but not including `end`. Bit `start` becomes bit 0.
+   * @throws RangeError unless 0 ≤ `start` ≤ `end` ≤ `length`.
+   */
+  slice(start = 0, end = this.size): BitArray {
+    this.checkRange(start, end);
+    const copy = new BitArray(end - start, { backend: this.backend });
+    copyRange(this.block, start, end, copy.block);
     return copy;
   }
 
   /** Whether the other array has the same length and bits. */
   equals(other: BitArray): boolean {
     return checkBitArray(other).size === this.size && blocksEqual(this.block, other.block);
+  }
+
+  /**
+   * A copy of the bare bits for another system, with the last byte padded by clear bits.
+   * @example
+   * BitArray.from([1, 5]).toBitmap({ bitOrder: 'msb' }); // Uint8Array.of(0x44)
+   */
+  toBitmap(options: BitmapOptions): Uint8Array {
+    const bitOrder = checkBitOrder(checkOptions(options, ['bitOrder']).bitOrder);
+    const bitmap = new Uint8Array(this.byteLength);
+    copyBitmap(this.block, bitOrder, this.usedBytes(), bitmap);
+    return bitmap;
   }
 
   /** A copy of the array in bitloom's format, with checksums. */
@@ -265,14 +335,24 @@ export class BitArray implements Iterable<number> {
     return summarize(this, ['length', 'backend']);
   }
 
-  /** @internal Checks an index and returns its word. Small, so that it is always inlined. */
+  /** @internal Checks an index and returns its word. It is short, so that V8 always inlines it. */
   private wordAt(index: number): number {
-    return typeof index === 'number' && index >>> 0 === index && index < this.size
-      ? index >>> 5
-      : this.farWordAt(index);
+    return this.isNear(index) ? index >>> 5 : this.farWordAt(index);
   }
 
-  /** @internal */
+  /** @internal Whether an index is valid and below 2^32, so that shifts can take it apart. */
+  private isNear(index: number): boolean {
+    return typeof index === 'number' && index >>> 0 === index && index < this.size;
+  }
+
+  /** @internal Like `wordAt`, for a word that is about to change. */
+  private wordToChange(index: number): number {
+    const at = this.wordAt(index);
+    if (this.ranker !== undefined && !this.ranker.follow(at)) this.ranker = undefined;
+    return at;
+  }
+
+  /** @internal For indexes from 2^32 on, and invalid ones. */
   private farWordAt(index: number): number {
     if (Number.isInteger(index) && index >= 0 && index < this.size) return wordOf(index);
     throw numberError('index', `an integer in [0, ${this.size})`, index);
@@ -288,16 +368,22 @@ export class BitArray implements Iterable<number> {
     return this.block.bytes.subarray(0, this.byteLength);
   }
 
-  /** @internal */
-  private matchingBlock(other: BitArray): Block {
-    if (checkBitArray(other).size === this.size) return other.block;
-    throw numberError("other's length", `${this.size}`, other.size);
+  /** @internal The kernel covers the words that both blocks have. Past those, the shorter one counts as clear. */
+  private combine(operation: number, other: BitArray): this {
+    if (checkBitArray(other).size > this.size && (operation === OR || operation === XOR)) this.resize(other.size);
+    combine(operation, this.block, other.block);
+    if (operation === AND && other.size < this.size) this.block.bytes.fill(0, other.byteLength, this.byteLength);
+    this.ranker = undefined;
+    return this;
   }
 
   /** @internal */
-  private combine(operation: number, other: BitArray): this {
-    combine(operation, this.block, this.matchingBlock(other));
-    return this;
+  private countCombined(operation: number, other: BitArray): number {
+    const shared = Math.min(this.words.length, checkBitArray(other).words.length);
+    let count = popcountCombined(operation, this.block, other.block);
+    if (operation !== AND) count += popcount(this.block, shared);
+    if (operation === OR || operation === XOR) count += popcount(other.block, shared);
+    return count;
   }
 }
 

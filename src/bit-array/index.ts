@@ -1,2 +1,3 @@
 export { BitArray } from './bit-array';
 export type { Bit } from './bit-array';
+export type { BitmapOptions, BitOrder, FromBitmapOptions } from './bitmap';

@@ -24,15 +24,13 @@ function swap<T>(items: T[], a: number, b: number): void {
 /** A set of any values, equal as in `Set`, that inserts, deletes and draws a random member in O(1). */
 export class RandomPool<T = unknown> implements Iterable<T> {
   /** @internal */
-  private members: Members<T>;
+  private members!: Members<T>;
   /** @internal */
-  private readonly draws: Draws;
+  private readonly draws!: Draws;
 
   constructor(items?: Iterable<T> | null, options: RandomPoolOptions = {}) {
     const { seed, random, backend } = checkOptions(options, ['seed', 'random', 'backend']);
-    hide(this, 'members', 'draws');
-    this.draws = drawsFor(seed, random);
-    this.members = new Members(backend);
+    hide(this, { draws: drawsFor(seed, random), members: new Members(backend) });
     if (items === undefined || items === null) return;
     if (!isIterable(items)) throw typeError('items', 'an array or another iterable object', items);
     for (const item of items) this.members.add(item);

@@ -49,17 +49,14 @@ function describeBoth(found: Descriptor, shape: Shape, target: Target): [string,
  */
 export class RedisBloomFilter {
   /** @internal */
-  private readonly stored: StoredFilter;
+  private readonly stored!: StoredFilter;
   /** @internal */
-  private readonly hasher: Hasher;
+  private readonly hasher!: Hasher;
   /** @internal */
-  private readonly prober: Prober;
+  private readonly prober!: Prober;
 
   private constructor(stored: StoredFilter, hasher: Hasher) {
-    hide(this, 'stored', 'hasher', 'prober');
-    this.stored = stored;
-    this.hasher = hasher;
-    this.prober = new Prober(stored, hasher);
+    hide(this, { stored, hasher, prober: new Prober(stored, hasher) });
   }
 
   /**

@@ -22,19 +22,19 @@ export class Balancer {
   /** How many times its fair part of the load a node may take. */
   readonly loadFactor: number;
   /** @internal */
-  private readonly circle: Circle;
+  private readonly circle!: Circle;
   /**
    * Keyed by name, since a node can still be released after it has left the ring. A node on the ring keeps its entry
    * at 0, since a `Map` gets slow when one key is deleted and set over and over.
    * @internal
    */
-  private readonly loads = new Map<string, number>();
+  private readonly loads!: Map<string, number>;
   /** @internal The totals are over the nodes that had points at this revision of the circle. */
-  private revision = -1;
+  private revision!: number;
   /** @internal */
-  private totalLoad = 0;
+  private totalLoad!: number;
   /** @internal */
-  private totalWeight = 0;
+  private totalWeight!: number;
 
   /** @internal */
   constructor(circle: Circle, options: BalancerOptions) {
@@ -42,9 +42,8 @@ export class Balancer {
     if (!Number.isFinite(loadFactor) || loadFactor < 1) {
       throw numberError('loadFactor', 'a finite number of at least 1', loadFactor);
     }
-    hide(this, 'circle', 'loads', 'revision', 'totalLoad', 'totalWeight');
     this.loadFactor = loadFactor;
-    this.circle = circle;
+    hide(this, { circle, loads: new Map(), revision: -1, totalLoad: 0, totalWeight: 0 });
   }
 
   /** Picks a node for the key and adds 1 to its load. Throws if the ring is empty. */

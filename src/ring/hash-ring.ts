@@ -19,15 +19,14 @@ const FEW_REPLICAS = 16;
 /** Consistent hashing: a key belongs to the node of the first point clockwise, so a change of nodes moves few keys. */
 export class HashRing {
   /** @internal */
-  private readonly circle: Circle;
+  private readonly circle!: Circle;
 
   /** Placement depends on the nodes, their weights and the options, and on nothing else. */
   constructor(nodes?: RingNodes, options?: RingOptions);
   /** @internal */
   constructor(circle: Circle);
   constructor(source: RingNodes | Circle = [], options: RingOptions = {}) {
-    hide(this, 'circle');
-    this.circle = source instanceof Circle ? source : Circle.of(new StandardPlacement(options), source);
+    hide(this, { circle: source instanceof Circle ? source : Circle.of(new StandardPlacement(options), source) });
     this.circle.points();
   }
 

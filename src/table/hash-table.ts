@@ -26,13 +26,12 @@ const readEntry = <V>(chunk: Chunk<V>, at: number): [Key, V] => [chunk.keyAt(at)
  */
 export class HashTable<V = unknown> implements Iterable<[Key, V]> {
   /** @internal */
-  private readonly stored: Entries<V>;
+  private readonly stored!: Entries<V>;
   /** @internal */
   private queue: SetQueue<V> | undefined;
 
   constructor(entries?: Iterable<readonly [Key, V]> | null, options?: BackendOptions) {
-    hide(this, 'stored', 'queue');
-    this.stored = new Entries(backendOf(options));
+    hide(this, { stored: new Entries(backendOf(options)), queue: undefined });
     if (entries === undefined || entries === null) return;
     if (!isIterable(entries)) throw typeError('entries', 'an iterable of [key, value] pairs', entries);
     for (const entry of entries) {

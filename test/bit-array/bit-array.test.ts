@@ -16,6 +16,12 @@ function indexesOf(model) {
   return indexes;
 }
 
+function resized(model, length) {
+  const copy = new Uint8Array(length);
+  copy.set(model.subarray(0, length));
+  return copy;
+}
+
 function expectMatches(bits, model) {
   const found = new Uint8Array(bits.length);
   let yielded = 0;
@@ -48,7 +54,7 @@ describe.each(BACKENDS)('%s', (backend) => {
       expect(left.xor(left).count()).toBe(0);
     });
 
-    test('rank, select and search as booleans do', () => {
+    test('rank, select, search and slice as booleans do', () => {
       const bits = fromModel(a);
       const indexes = indexesOf(a);
       const check = (start, other, n) => {
@@ -58,6 +64,10 @@ describe.each(BACKENDS)('%s', (backend) => {
           sum(a.subarray(start, end)),
         ]);
         expect([bits.nextSetBit(start), bits.nextClearBit(start)]).toEqual([a.indexOf(1, start), a.indexOf(0, start)]);
+        expect(bits.previousSetBit(start)).toBe(a.lastIndexOf(1, start));
+        const slice = bits.slice(start, end);
+        expect(slice.backend).toBe(backend);
+        expectMatches(slice, a.subarray(start, end));
         expect(bits.select(n)).toBe(indexes[n] ?? -1);
       };
       const examples = [
@@ -65,8 +75,35 @@ describe.each(BACKENDS)('%s', (backend) => {
         [0, length, Math.max(0, indexes.length - 1)],
       ];
       fc.assert(fc.property(fc.nat(length), fc.nat(length), fc.nat(indexes.length), check), { numRuns: 15, examples });
+      expect([bits.previousSetBit(), bits.previousSetBit(-1)]).toEqual([a.lastIndexOf(1), -1]);
       bits.fill(true);
       expect([bits.nextClearBit(0), bits.count(), bits.select(length)]).toEqual([-1, length, -1]);
+    });
+
+    test.each(['lsb', 'msb'])('go to and from an %s bitmap', (bitOrder) => {
+      const bitmap = new Uint8Array(Math.ceil(length / 8));
+      for (const index of indexesOf(a))
+        bitmap[index >> 3] |= bitOrder === 'lsb' ? 1 << (index & 7) : 128 >> (index & 7);
+      expect(sameBytes(fromModel(a).toBitmap({ bitOrder }), bitmap)).toBe(true);
+      // A Buffer is often a view at an odd offset.
+      const view = Buffer.concat([Buffer.of(255), bitmap, Buffer.of(255)]).subarray(1, -1);
+      for (const wanted of [undefined, length, length + 700, length >> 1, 0]) {
+        const bits = BitArray.fromBitmap(view, { bitOrder, length: wanted, backend });
+        expectMatches(bits, resized(a, wanted ?? 8 * bitmap.length));
+      }
+      expect(sameBytes(view, bitmap)).toBe(true);
+    });
+
+    test.each([0, 70, 9001, 2_200_000])('combine and count with %d bits', (otherLength) => {
+      const other = randomModel(otherLength, 3);
+      const [left, right] = [fromModel(a), fromModel(other)];
+      for (const [name, operation] of Object.entries(OPERATIONS)) {
+        const expected = resized(a, name.endsWith('or') ? Math.max(length, otherLength) : length);
+        for (let i = 0; i < expected.length; i++) expected[i] = operation(expected[i], i < otherLength ? other[i] : 0);
+        const result = left.clone()[name](right);
+        expect(result.equals(fromModel(expected))).toBe(true);
+        expect(left[`${name}Count`](right)).toBe(result.count());
+      }
     });
 
     test('survive saving', () => {
@@ -96,7 +133,7 @@ describe.each(BACKENDS)('%s', (backend) => {
         if (name === 'resize') {
           const length = 1 + (x % (value ? 200 : 12_000));
           bits.resize(length);
-          model = new Uint8Array(length).map((_, i) => model[i] ?? 0);
+          model = resized(model, length);
         }
         expectMatches(bits, model);
       }
@@ -110,6 +147,20 @@ describe.each(BACKENDS)('%s', (backend) => {
     fc.assert(fc.property(fc.array(step, { maxLength: 25, size: 'max' }), check), { numRuns: 60 });
   });
 
+  test('combines arrays that resizing has left with room to spare', () => {
+    const lengths = fc.tuple(fc.nat(3000), fc.nat(3000));
+    const full = ([first, then]) => new BitArray(first, { backend }).resize(then).fill(true);
+    const check = (left, right) => {
+      const [a, b] = [left[1], right[1]];
+      const counts = { and: Math.min(a, b), or: Math.max(a, b), xor: Math.abs(a - b), andNot: Math.max(0, a - b) };
+      for (const [name, count] of Object.entries(counts)) {
+        expect(full(left)[`${name}Count`](full(right))).toBe(count);
+        expect(full(left)[name](full(right)).resize(4000).count()).toBe(count);
+      }
+    };
+    fc.assert(fc.property(lengths, lengths, check));
+  });
+
   test('stops iterating at the end of an array that shrinks', () => {
     const bits = BitArray.from([1, 20, 40], 64, { backend });
     expect(Array.from(bits, (index) => bits.resize(5) && index)).toEqual([1]);
@@ -121,6 +172,7 @@ describe.each(BACKENDS)('%s', (backend) => {
     expect([bits.get(0), bits.get(2 ** 32 + 5), bits.get(2 ** 32)]).toEqual([false, false, true]);
     expect([bits.count(), bits.count(2 ** 32 - 1, 2 ** 32 + 9), bits.select(3)]).toEqual([5, 2, 2 ** 32]);
     expect([bits.nextSetBit(2 ** 33 - 99), bits.nextClearBit(2 ** 32 - 1)]).toEqual([2 ** 33 - 1, 2 ** 32 + 1]);
+    expect([bits.previousSetBit(2 ** 32 + 99), ...bits.slice(2 ** 32 - 3, 2 ** 32 + 3)]).toEqual([2 ** 32, 2, 3]);
     expect(bits.fill(true, 2 ** 32 - 40, 2 ** 32 + 40).count(2 ** 32 - 99, 2 ** 32 + 99)).toBe(80);
   });
 
@@ -140,7 +192,14 @@ describe.each(BACKENDS)('%s', (backend) => {
     expect(() => bits.set(1, 'false')).toThrow(TypeError);
     expect(() => bits.fill(true, 5, 11)).toThrow(/end .* got 11/);
     expect(() => bits.count(5, 4)).toThrow(/end .* got 4/);
-    expect(() => bits.or(new BitArray(11))).toThrow(/length must be 10, got 11/);
+    expect(() => bits.slice(-1)).toThrow(/start .* got -1/);
+    expect(() => bits.previousSetBit(11)).toThrow(/from .* got 11/);
+    for (const options of [undefined, {}, { bitOrder: 'big' }]) {
+      expect(() => bits.toBitmap(options)).toThrow(/bitOrder/);
+      expect(() => BitArray.fromBitmap(Buffer.of(1), options)).toThrow(/bitOrder/);
+    }
+    expect(() => BitArray.fromBitmap('D', { bitOrder: 'msb' })).toThrow(/bytes must be a Uint8Array/);
+    expect(() => BitArray.fromBitmap(Buffer.of(1), { bitOrder: 'msb', length: 2 ** 40 })).toThrow(RangeError);
     expect(() => bits.and([])).toThrow(TypeError);
     expect(() => bits.resize(2 ** 40)).toThrow(RangeError);
     expect(() => new BitArray(-1)).toThrow(/length .* got -1/);

@@ -170,23 +170,24 @@ export function hashBatch(
   toKey?: ToKey
 ): number {
   let total = 0;
-  const hashList = (keys: ArrayLike<unknown>): void => {
+  forEachList(batch, (keys) => {
     for (let from = 0, count; from < keys.length; from += count, total += count) {
       count = hashNextRun(hasher, keys, from, seedLow, seedHigh, toKey);
       visit(count, total, hasher.scratch.hashes);
     }
-  };
-  if (isList(checkBatch(batch))) {
-    hashList(batch as Key[]);
-    return total;
-  }
+  });
+  return total;
+}
+
+/** Passes on an array whole, and any other iterable a run at a time. */
+export function forEachList(batch: Batch, visit: (keys: ArrayLike<unknown>) => void): void {
+  if (isList(checkBatch(batch))) return visit(batch as Key[]);
   // An iterator may call into the library itself, so nothing is staged while it runs.
   const pending: Key[] = [];
   try {
-    for (const key of batch) if (pending.push(keep(key)) === RUN) hashList(pending.splice(0));
+    for (const key of batch) if (pending.push(keep(key)) === RUN) visit(pending.splice(0));
   } finally {
     // Also if the iterator throws: its owner will take the keys that it has yielded for done.
-    hashList(pending);
+    visit(pending);
   }
-  return total;
 }

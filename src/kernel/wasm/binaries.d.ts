@@ -1,6 +1,7 @@
 // The build generates binaries.js beside this file, with one export for each of assembly/modules.
 import type { WasmBinary } from './types';
 
+export const bitsBinary: WasmBinary;
 export const canaryBinary: WasmBinary;
 export const countingBinary: WasmBinary;
 export const guavaBinary: WasmBinary;

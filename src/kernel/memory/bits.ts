@@ -1,0 +1,49 @@
+// The operations on blocks that only BitArray needs. They have their own WASM module, which bundles of filters drop.
+import { DATA, LINE_BYTES, TEXT } from '../abi/memory-map';
+import { countCacheLinesOf, reverseBitsOf } from '../js/bits';
+import { bitsBinary } from '../wasm/binaries';
+import type { Block } from './block';
+
+/** Addresses and lengths are in bytes, and multiples of LINE_BYTES. */
+interface BitKernel {
+  /** Writes a running total of set bits to HASHES after each cache line, as a uint32. */
+  countCacheLines(at: number, length: number): void;
+  /** Reverses the order of the bits in each byte. */
+  reverseBits(at: number, length: number): void;
+}
+
+/** Small enough to stay in the first-level cache between the copy and the reversal. */
+const PIECE_BYTES = 16 * 1024;
+
+/**
+ * Writes to `counts[line]`, for each cache line in [from, to), how many bits are set in the lines of that range before
+ * it. Returns the count of the whole range, which may have up to 128 lines.
+ */
+export function countCacheLines(block: Block, from: number, to: number, counts: Uint16Array): number {
+  const { own } = block;
+  const workspace = own ?? block.scratch;
+  if (workspace.memory) {
+    if (!own) workspace.text.set(block.bytes.subarray(from * LINE_BYTES, to * LINE_BYTES));
+    const kernel = workspace.kernel<BitKernel>(bitsBinary);
+    kernel.countCacheLines(own ? DATA + from * LINE_BYTES : TEXT, (to - from) * LINE_BYTES);
+  } else {
+    countCacheLinesOf(block.words, from, to, workspace.hashes);
+  }
+  const totals = workspace.hashes;
+  counts[from] = 0;
+  for (let line = from + 1; line < to; line++) counts[line] = totals[line - from - 1];
+  return totals[to - from - 1];
+}
+
+/** Copies `source` to the start of `target`, with the bits of each byte reversed. `block` gives the backend. */
+export function copyReversed({ scratch }: Block, source: Uint8Array, target: Uint8Array): void {
+  const { text, textWords, memory } = scratch;
+  for (let at = 0; at < source.length; at += PIECE_BYTES) {
+    const piece = source.subarray(at, at + PIECE_BYTES);
+    const length = Math.ceil(piece.length / LINE_BYTES) * LINE_BYTES;
+    text.set(piece);
+    if (memory) scratch.kernel<BitKernel>(bitsBinary).reverseBits(TEXT, length);
+    else reverseBitsOf(textWords, length / 4);
+    target.set(text.subarray(0, piece.length), at);
+  }
+}
