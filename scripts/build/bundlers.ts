@@ -101,7 +101,7 @@ function bigintsIn(node: ts.Node, found: ts.BigIntLiteral[] = []): ts.BigIntLite
   return found;
 }
 
-/** Vite 2 refuses bigint literals under its default target, so each becomes a constant that `BigInt()` makes. */
+/** Vite 2 and Metro's minifier refuse bigint literals, so each becomes a constant that `BigInt()` makes. */
 function hoistBigints(code: string): string {
   const declarations = new Set<string>();
   for (const literal of statementsOf(code)
@@ -111,16 +111,17 @@ function hoistBigints(code: string): string {
     declarations.add(`const BIGINT_${digits} = /* @__PURE__ */ BigInt("${digits}");\n`);
     code = `${code.slice(0, literal.getStart())}BIGINT_${digits}${code.slice(literal.end)}`;
   }
-  return [...declarations, code].join('');
+  // The directive counts only if it comes first.
+  return code.replace(/^("use strict";\n)?/, `$&${[...declarations].join('')}`);
 }
 
 export function forBundlers(): Plugin {
   return {
     name: 'for-bundlers',
-    async renderChunk(chunk, _, { format }) {
+    async renderChunk(chunk) {
       const statements = statementsOf(await inlineConstants(chunk));
       const code = `${statements.map(markPure).join('')}\n`;
-      return { code: format === 'es' ? hoistBigints(code) : code };
+      return { code: hoistBigints(code) };
     },
   };
 }

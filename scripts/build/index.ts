@@ -1,16 +1,17 @@
 // `npm run build`: WASM, then the bundles and type declarations in dist.
 import { rmSync } from 'fs';
-import { Plugin, rollup } from 'rollup';
+import { OutputOptions, Plugin, rollup } from 'rollup';
 import { forBundlers } from './bundlers';
+import { writeEntryFiles, writeFile } from './entries';
 import { loaderNotice, writeNotices } from './notices';
-import { minify, nodeEntries, patchedLoader, typescript, wasmFiles } from './plugins';
+import { minify, nodeEntries, patchedLoader, toEs2019, typescript, wasmFiles } from './plugins';
 import { declareTypes } from './types';
 import { buildWasm, EMBEDDED, EMPTY, IMPORTED } from './wasm';
 
 interface Bundle {
   /** Entries of one bundle share their chunks, and so their classes and their scratch memory. */
   input: Record<string, string>;
-  extension: 'mjs' | 'cjs' | 'js';
+  outputs: OutputOptions[];
   /** Source files, each with the one that takes its place. */
   swaps?: Record<string, string>;
   plugin?: Plugin;
@@ -18,33 +19,57 @@ interface Bundle {
 
 const INDEX = 'src/index.ts';
 const LIBRARY = { index: INDEX, node: 'src/node/index.ts', redis: 'src/redis/index.ts' };
+/** Scripts that Node runs by their path. */
+const PROGRAMS = { cli: 'src/cli/main.ts', 'bitloom-worker': 'src/node/worker.ts' };
 const WITHOUT_WASM = { 'src/kernel/wasm/runtime.ts': 'src/kernel/wasm/absent.ts', [EMBEDDED]: EMPTY };
 
+const ESM: OutputOptions = { format: 'es', entryFileNames: '[name].mjs', chunkFileNames: '[name]-chunk.mjs' };
+/** Named .js, because Metro does not resolve a .cjs file and react-scripts takes one for a static asset. */
+const COMMONJS: OutputOptions = {
+  format: 'cjs',
+  entryFileNames: ({ name }) => (name in PROGRAMS ? '[name].cjs' : '[name].js'),
+  chunkFileNames: '[name]-chunk.js',
+};
+/**
+ * For the `module` field, which webpack 4 reads. In an .mjs file it would refuse named imports from `fs`.
+ * The `module` condition leads here too, or Vite 2 would take `bitloom` from the field and `bitloom/node` from elsewhere.
+ */
+const ES2019: OutputOptions = {
+  format: 'es',
+  dir: 'dist/es2019',
+  chunkFileNames: '[name]-chunk.js',
+  plugins: [toEs2019()],
+};
+
 const BUNDLES: Bundle[] = [
-  { input: LIBRARY, extension: 'mjs' },
-  { input: { ...LIBRARY, cli: 'src/cli/main.ts', 'bitloom-worker': 'src/node/worker.ts' }, extension: 'cjs' },
-  { input: { js: INDEX }, extension: 'mjs', swaps: WITHOUT_WASM },
-  { input: { js: INDEX }, extension: 'cjs', swaps: WITHOUT_WASM },
-  { input: { workerd: INDEX }, extension: 'mjs', swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('') },
-  { input: { edge: INDEX }, extension: 'mjs', swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('?module') },
-  { input: { 'bitloom.min': INDEX }, extension: 'js', plugin: minify() },
+  { input: LIBRARY, outputs: [ESM, ES2019] },
+  { input: { ...LIBRARY, ...PROGRAMS }, outputs: [COMMONJS] },
+  { input: { js: INDEX }, outputs: [ESM, ES2019, COMMONJS], swaps: WITHOUT_WASM },
+  { input: { workerd: INDEX }, outputs: [ESM], swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('') },
+  { input: { edge: INDEX }, outputs: [ESM], swaps: { [EMBEDDED]: IMPORTED }, plugin: wasmFiles('?module') },
+  { input: { 'bitloom.min': INDEX }, outputs: [{ format: 'es', plugins: [minify()] }] },
 ];
 
-async function bundle({ input, extension, swaps, plugin }: Bundle): Promise<void> {
+async function bundle({ input, outputs, swaps, plugin }: Bundle): Promise<void> {
   const build = await rollup({
     input,
-    plugins: [patchedLoader(), typescript(swaps), forBundlers(), plugin, loaderNotice(), nodeEntries()],
+    plugins: [patchedLoader(), typescript(swaps), plugin],
     external: (id) => /^[a-z]/.test(id) && !id.startsWith('src/'),
     makeAbsoluteExternalsRelative: false,
   });
-  await build.write({
-    dir: 'dist',
-    format: extension === 'cjs' ? 'cjs' : 'es',
-    entryFileNames: `[name].${extension}`,
-    chunkFileNames: `[name]-chunk.${extension}`,
-    // Each file costs start-up time, so all that the main entry needs is one chunk, whichever entries share it.
-    manualChunks: 'index' in input ? coreChunk : undefined,
-  });
+  for (const options of outputs) {
+    const { output } = await build.write({
+      dir: 'dist',
+      // Each file costs start-up time, so all that the main entry needs is one chunk, whichever entries share it.
+      manualChunks: 'index' in input ? coreChunk : undefined,
+      ...options,
+      plugins: [forBundlers(), ...(options.plugins ?? []), loaderNotice(), nodeEntries()],
+    });
+    if (options !== COMMONJS) continue;
+    for (const file of output) {
+      if (file.type === 'chunk' && file.isEntry && !(file.name in PROGRAMS)) writeEntryFiles(file.name, file.exports);
+    }
+  }
 }
 
 function coreChunk(id: string): string | undefined {
@@ -56,6 +81,8 @@ async function build(): Promise<void> {
   rmSync('dist', { recursive: true, force: true });
   await Promise.all(BUNDLES.map(bundle));
   writeNotices();
+  // Vitest resolves as a bundler does, and then has Node load the file.
+  writeFile('dist/es2019/package.json', JSON.stringify({ type: 'module', sideEffects: false }));
   if (!process.argv.includes('--no-types')) declareTypes();
 }
 

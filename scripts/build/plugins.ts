@@ -93,3 +93,9 @@ export function minify(): Plugin {
     renderChunk: async (code) => ({ code: (await transform(code, { minify: true, target: 'es2020' })).code }),
   };
 }
+
+/** webpack 4 parses neither `??`, `?.` nor `import.meta`. Only bundlers read this output, and a bundle has no URL. */
+export function toEs2019(): Plugin {
+  const options = { target: 'es2019', define: { 'import.meta.url': 'undefined' } };
+  return { name: 'to-es2019', renderChunk: async (code) => ({ code: (await transform(code, options)).code }) };
+}

@@ -1,10 +1,17 @@
 // Writes the type declarations that the public entries need, and no others.
 import { execFileSync } from 'child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'fs';
+import { existsSync, readFileSync, rmSync } from 'fs';
 import { dirname, join } from 'path';
+import { writeFile } from './entries';
 
 const ALL = 'build/types';
 const SHIPPED = 'dist/types';
+/** The module behind each set of declarations, and the entries besides `bitloom` that use it. */
+const SETS = [
+  { name: 'index', source: 'index', entries: ['js', 'workerd', 'edge'] },
+  { name: 'node', source: 'node/index', entries: ['node'] },
+  { name: 'redis', source: 'redis/index', entries: ['redis'] },
+];
 const RELATIVE_IMPORT = /(?:from |import\()['"](\.[^'"]*)['"]/g;
 
 /** Copies a module's declarations, and those of everything that they import. */
@@ -13,14 +20,27 @@ function ship(module: string): void {
   const target = join(SHIPPED, file);
   if (existsSync(target)) return;
   const text = readFileSync(join(ALL, file), 'utf8');
-  mkdirSync(dirname(target), { recursive: true });
-  writeFileSync(target, text);
+  writeFile(target, text);
   for (const [, path] of text.matchAll(RELATIVE_IMPORT)) ship(join(dirname(file), path));
+}
+
+/**
+ * There is no default export, but TypeScript assumes one for whatever it takes to be CommonJS.
+ * A .d.mts file is an ES module to it, and `__esModule` marks a .d.ts file as compiled from one.
+ */
+function withoutDefault(path: string): string {
+  return `export * from '${path}.js';\nexport declare const __esModule: true;\n`;
 }
 
 export function declareTypes(): void {
   rmSync(ALL, { recursive: true, force: true });
   const options = ['--declaration', '--emitDeclarationOnly', '--outDir', ALL];
   execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...options], { stdio: 'inherit' });
-  ['index', 'node', 'redis'].forEach(ship);
+  for (const { name, source, entries } of SETS) {
+    ship(source);
+    writeFile(`dist/${name}.d.mts`, `export * from './types/${source}.js';\n`);
+    writeFile(`dist/${name}.d.ts`, withoutDefault(`./types/${source}`));
+    // For `node` resolution. `typesVersions` would do, but TypeScript 4.7 lets it override `exports`.
+    for (const entry of entries) writeFile(`${entry}/index.d.ts`, withoutDefault(`../${SHIPPED}/${source}`));
+  }
 }

@@ -1,11 +1,13 @@
 // Files that Guava and Parquet's own implementation wrote. They are kept outside the repository.
 import { GuavaBloomFilter, ParquetBloomFilter } from 'bitloom';
-import { readdirSync, readFileSync } from 'fs';
+import { existsSync, readdirSync, readFileSync } from 'fs';
 import { join } from 'path';
 import { describe, expect, test } from 'vitest';
 import { BACKENDS, range, sum } from '../support';
 
 const VECTORS = process.env.VECTORS ?? '../shared/vectors';
+const HAS_VECTORS = existsSync(VECTORS);
+if (!HAS_VECTORS) console.warn(`Skipping the files that Guava and Parquet wrote: there is no ${VECTORS}`);
 
 const KEYS = {
   'minus500-to-499': range(1000, (i) => i - 500),
@@ -27,7 +29,7 @@ function expectMatch(saved, loaded, empty, keys) {
 }
 
 describe.each(BACKENDS)('on %s', (backend) => {
-  test.each(readdirSync(join(VECTORS, 'guava')))("reads and rebuilds Guava's %s", (name) => {
+  test.each(HAS_VECTORS ? readdirSync(join(VECTORS, 'guava')) : [])("reads and rebuilds Guava's %s", (name) => {
     const [, funnel, keys, capacity, errorRate] = /^(\w+)-(.+)-n(\d+)-p([\d.]+)\.bin$/.exec(name);
     const saved = readFileSync(join(VECTORS, 'guava', name));
     const empty = new GuavaBloomFilter({ capacity: +capacity, errorRate: +errorRate, funnel, backend });
@@ -43,7 +45,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
     expect(sum(filter.hasMany(range(1e6, (i) => `${2 * i + 1}`)))).toBe(expected);
   });
 
-  test("reads and rebuilds Parquet's filter", () => {
+  test.runIf(HAS_VECTORS)("reads and rebuilds Parquet's filter", () => {
     const saved = readFileSync(join(VECTORS, 'parquet/bloom_filter.xxhash.bin'));
     const loaded = ParquetBloomFilter.fromBytes(saved, { backend });
     expectMatch(saved, loaded, new ParquetBloomFilter({ bytes: 1024, backend }), [

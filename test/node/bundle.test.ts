@@ -10,7 +10,7 @@ const keys = urls(5000);
 it.each([
   ['node.mjs', 'cjs'],
   ['node.mjs', 'esm'],
-  ['node.cjs', 'cjs'],
+  ['node.js', 'cjs'],
 ])('a build that asks for threads works with %s in an esbuild bundle of format %s', (entry, format) => {
   const outfile = path(format === 'esm' ? 'app.mjs' : 'app.cjs');
   const contents = `import { buildFilter } from './${entry}'; buildFilter('in', 'out', { threads: 2 });`;

@@ -31,7 +31,7 @@ describe('the build', () => {
     fc.assert(fc.property(fc.uint8Array(), check));
   });
 
-  it.each(['js.mjs', 'js.cjs'])('leaves WebAssembly out of %s', (file) => {
+  it.each(['js.mjs', 'js.js', 'es2019/js.js'])('leaves WebAssembly out of %s', (file) => {
     expect(built(file)).not.toMatch(/WebAssembly|\brequire\(|^import /m);
   });
 

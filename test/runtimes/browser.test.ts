@@ -1,14 +1,17 @@
 import { buildSync } from 'esbuild';
+import { symlinkSync } from 'fs';
 import { join } from 'path';
-import { afterAll, beforeAll, describe, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { serveFolder } from '../../examples/playground/server';
 import { launchChromium } from './support/browser';
 import {
   expectFallback,
   expectWasm,
   LOOPBACK,
+  olderTool,
   PROJECT,
   runNode,
+  runWebpack,
   scenarioFrom,
   tool,
   withServer,
@@ -77,17 +80,12 @@ describe("Chromium's main thread and workers", () => {
     expectWasmInBoth(await reportsOf('esbuild'), 'index.mjs');
   });
 
-  const webpack = (cwd, config) => {
-    const script = `require(${JSON.stringify(tool('webpack'))})(${JSON.stringify(config)}, (error, stats) => {
-      if (error || stats.hasErrors()) throw error ?? new Error(stats.toString());
-    })`;
-    runNode(['-e', script], { cwd });
-  };
+  const webpack = (cwd, config) => runWebpack(tool('webpack'), cwd, config);
 
   it('run WASM through webpack', async () => {
     webpack(writeSite('webpack'), { mode: 'production', entry: './main.js' });
     writeFolder('webpack/dist', { 'index.html': '<!DOCTYPE html><script src="main.js"></script>' });
-    expectWasmInBoth(await reportsOf('webpack/dist'), 'index.mjs');
+    expectWasmInBoth(await reportsOf('webpack/dist'), 'es2019/index.js');
   });
 
   it("run WASM through webpack's worker target", async () => {
@@ -96,18 +94,43 @@ describe("Chromium's main thread and workers", () => {
     writeFolder('webpack-worker/dist', {
       'index.html': `<script>new Worker('worker.js').onmessage = ({ data }) => (window.reports = [data])</script>`,
     });
-    expectWasm((await reportsOf('webpack-worker/dist'))[0], 'index.mjs');
+    expectWasm((await reportsOf('webpack-worker/dist'))[0], 'es2019/index.js');
   });
 
   it('run WASM through a Vite build', async () => {
     runNode([tool('vite/bin/vite.js'), 'build', '--base', './'], { cwd: writeSite('vite') });
-    expectWasmInBoth(await reportsOf('vite/dist'), 'index.mjs');
+    expectWasmInBoth(await reportsOf('vite/dist'), 'es2019/index.js');
   });
 
   it("run WASM through Vite's development server", async () => {
     const args = (port) => [tool('vite/bin/vite.js'), '--host', LOOPBACK, '--port', port, '--strictPort'];
     const reports = await withServer(process.execPath, args, writeSite('vite-dev'), ({ origin }) => reportsAt(origin));
-    expectWasmInBoth(reports, 'index.mjs');
+    expectWasmInBoth(reports, 'es2019/index.js');
+  });
+});
+
+describe('react-scripts 5', () => {
+  beforeAll(() => {
+    const cwd = writeFolder('react-scripts', {
+      // The browsers that create-react-app gives a new project. They decide how Babel rewrites the package.
+      'package.json': JSON.stringify({ homepage: '.', browserslist: ['>0.2%', 'not dead', 'not op_mini all'] }),
+      'node_modules/.keep': '',
+      'public/index.html': '<!DOCTYPE html><html><head></head><body></body></html>',
+      'src/scenario.js': scenarioFrom('bitloom'),
+      'src/index.js': `import { BloomFilter } from 'bitloom';
+        import { runScenario } from './scenario.js';
+        const required = { same: require('bitloom').BloomFilter === BloomFilter, js: require('bitloom/js').backendInfo() };
+        window.reports = [runScenario(), required].map((report) => JSON.stringify(report));`,
+    });
+    symlinkSync(olderTool('react'), join(cwd, 'node_modules/react'));
+    const env = { DISABLE_ESLINT_PLUGIN: 'true', GENERATE_SOURCEMAP: 'false' };
+    runNode([olderTool('react-scripts/scripts/build.js')], { cwd, env });
+  });
+
+  it('runs WASM, and gives require the same classes as import', async () => {
+    const [report, required] = await reportsOf('react-scripts/build');
+    expectWasm(report, 'es2019/index.js');
+    expect(required).toMatchObject({ same: true, js: { backend: 'js' } });
   });
 });
 

@@ -1,8 +1,9 @@
-import { symlinkSync } from 'fs';
-import { join } from 'path';
+import { readFileSync, symlinkSync } from 'fs';
+import { join, resolve } from 'path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import {
   expectWasm,
+  inProject,
   LOOPBACK,
   referenceResults,
   runNode,
@@ -21,6 +22,8 @@ describe('Next.js', () => {
     const cwd = writeFolder('next', {
       'package.json': '{ "private": true }',
       'node_modules/.keep': '',
+      // The package is installed in the parent folder.
+      'next.config.js': `module.exports = { experimental: { outputFileTracingRoot: ${JSON.stringify(inProject())} } };`,
       'edge-scenario.js': scenarioFrom('bitloom/edge'),
       'scenario.js': scenarioFrom('bitloom'),
       // Middleware may not write a body.
@@ -49,8 +52,17 @@ describe('Next.js', () => {
   it('runs WASM in middleware, from bitloom/edge', () => expectWasm(middleware, 'edge.mjs'));
 
   it('builds middleware that imports plain bitloom, and gives the same results', () => {
-    expect(plainMiddleware).toMatchObject({ entry: 'index.mjs', results: referenceResults() });
+    expect(plainMiddleware).toMatchObject({ entry: 'es2019/index.js', results: referenceResults() });
   });
 
-  it('runs WASM in an API route', () => expectWasm(route, 'index.mjs'));
+  it('runs WASM in an API route', () => expectWasm(route, 'wrappers/index.mjs'));
+
+  it('lists, among the files to deploy, those that Node loads for the route', () => {
+    const folder = inProject('next/.next/server/pages/api');
+    const { files } = JSON.parse(readFileSync(join(folder, 'report.js.nft.json'), 'utf8'));
+    const loaded = ['wrappers/index.mjs', 'index.js', 'core-chunk.js'];
+    expect(files.map((file) => resolve(folder, file))).toEqual(
+      expect.arrayContaining(loaded.map((file) => inProject('node_modules/bitloom/dist', file)))
+    );
+  });
 });

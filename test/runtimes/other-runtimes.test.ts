@@ -1,6 +1,6 @@
 import { readFileSync } from 'fs';
 import { join } from 'path';
-import { describe, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { BY_IMPORT, expectWasm, inProject, run, runNode, tool, writeFolder } from './support/project';
 
 const main = join(writeFolder('.', { 'main.mjs': BY_IMPORT }), 'main.mjs');
@@ -20,6 +20,13 @@ describe('Bun', () => {
   it('runs WASM, every time', () => {
     for (let i = 0; i < 5; i++) expectWasm(JSON.parse(run(tool('bun/bin/bun'), [main])), 'index.mjs');
   });
+
+  it('has one set of classes for import and require', () => {
+    const cwd = writeFolder('bun', {
+      'main.js': `import { BloomFilter } from 'bitloom'; console.log(BloomFilter === require('bitloom').BloomFilter);`,
+    });
+    expect(run(tool('bun/bin/bun'), ['main.js'], { cwd }).trim()).toBe('true');
+  });
 });
 
 describe.each(['node', 'jsdom'])('Jest in %s', (environment) => {
@@ -32,6 +39,6 @@ describe.each(['node', 'jsdom'])('Jest in %s', (environment) => {
       });`,
     });
     runNode([tool('jest/bin/jest.js'), '--no-watchman', '--cacheDirectory', inProject('jest-cache')], { cwd });
-    expectWasm(JSON.parse(readFileSync(join(cwd, 'report.json'), 'utf8')), 'index.cjs');
+    expectWasm(JSON.parse(readFileSync(join(cwd, 'report.json'), 'utf8')), 'index.js');
   });
 });

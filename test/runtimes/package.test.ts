@@ -11,7 +11,8 @@ describe('the tarball', () => {
   const manifest = JSON.parse(readFileSync(inProject('node_modules/bitloom/package.json'), 'utf8'));
 
   it('holds only what users need', () => {
-    const needed = /^(package\.json|README\.md|CHANGELOG\.md|LICENSE|dist\/.*\.([cm]?js|d\.ts|wasm|txt))$/;
+    const needed =
+      /^((dist\/es2019\/)?package\.json|\w+\/index\.(m?js|d\.ts)|README\.md|CHANGELOG\.md|LICENSE|(docs|examples)\/.*|dist\/.*\.([cm]?js|d\.m?ts|wasm|txt))$/;
     expect(files.filter((file) => !needed.test(file))).toEqual([]);
     expect(files).toContain('dist/THIRD-PARTY-NOTICES.txt');
   });
@@ -19,6 +20,17 @@ describe('the tarball', () => {
   it('holds every file that its manifest names', () => {
     const named = JSON.stringify({ ...manifest, scripts: {} }).match(/dist\/[^"]+/g);
     expect(named.filter((file) => !files.includes(file))).toEqual([]);
+  });
+
+  it('holds every file that its README and manual link to', () => {
+    const links = files
+      .filter((file) => file.endsWith('.md'))
+      .flatMap((page) => {
+        const prose = readFileSync(inProject('node_modules/bitloom', page), 'utf8').replace(/^```[^]*?^```/gm, '');
+        return Array.from(prose.matchAll(/\]\((?!https?:)([^)#]+)/g), ([, path]) => join(dirname(page), path));
+      });
+    expect(links).toContain('docs/runtimes.md');
+    expect(links.filter((path) => !existsSync(inProject('node_modules/bitloom', path)))).toEqual([]);
   });
 
   it('builds nothing on install', () => {
@@ -41,6 +53,13 @@ describe('the tarball', () => {
   });
 });
 
+const PORTABLE = ['bitloom', 'bitloom/js', 'bitloom/workerd', 'bitloom/edge'];
+const NODE_TYPES = {
+  types: ['node'],
+  typeRoots: [resolve('node_modules/@types')],
+  paths: { ioredis: [resolve('node_modules/ioredis/built/index.d.ts')] },
+};
+
 describe.each([
   ['node', 'commonjs', ['main.ts']],
   ['node16', 'node16', ['main.cts', 'main.mts']],
@@ -61,14 +80,19 @@ describe.each([
   }
 
   it("need neither the DOM's nor Node's declarations for the portable entries", () => {
-    const entries = ['bitloom', 'bitloom/js', 'bitloom/workerd', 'bitloom/edge'];
-    expect(compile(entries.map(using).join('\n'), { types: [] })).toBe('');
+    expect(compile(PORTABLE.map(using).join('\n'), { types: [] })).toBe('');
+  });
+
+  it('refuse a default import, which would fail when run', () => {
+    const refused = (entry, i) => `// @ts-expect-error
+      import all${i} from '${entry}';`;
+    const source = [...PORTABLE, 'bitloom/node', 'bitloom/redis'].map(refused).join('\n');
+    expect(compile(source, { ...NODE_TYPES, esModuleInterop: true })).toBe('');
   });
 
   it('resolve for the Node entries', () => {
     const source = `export * as files from 'bitloom/node'; export * as redis from 'bitloom/redis';`;
-    const paths = { ioredis: [resolve('node_modules/ioredis/built/index.d.ts')] };
-    expect(compile(source, { types: ['node'], typeRoots: [resolve('node_modules/@types')], paths })).toBe('');
+    expect(compile(source, NODE_TYPES)).toBe('');
   });
 });
 

@@ -5,12 +5,18 @@ import { appendFileSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFi
 import { tmpdir } from 'os';
 import { join } from 'path';
 
-const ENTRIES = ['index.mjs', 'index.cjs', 'js.mjs', 'js.cjs', 'workerd.mjs', 'edge.mjs', 'bitloom.min.js'];
+const COMMONJS_ENTRIES = ['index.js', 'js.js'];
+const ES_ENTRIES = [
+  ...['index', 'js'].flatMap((name) => [`${name}.mjs`, `wrappers/${name}.mjs`, `es2019/${name}.js`]),
+  'workerd.mjs',
+  'edge.mjs',
+  'bitloom.min.js',
+];
 
 /** The entries have the same names, so each gets one more that tells which of them a tool chose. */
 function stampEntries(dist) {
-  for (const entry of ENTRIES) {
-    const target = entry.endsWith('.cjs') ? 'exports.ENTRY' : 'export const ENTRY';
+  for (const entry of [...COMMONJS_ENTRIES, ...ES_ENTRIES]) {
+    const target = COMMONJS_ENTRIES.includes(entry) ? 'exports.ENTRY' : 'export const ENTRY';
     appendFileSync(join(dist, entry), `\n${target} = '${entry}';\n`);
   }
 }

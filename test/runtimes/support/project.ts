@@ -18,6 +18,9 @@ const environment = (env) => ({ ...process.env, NODE_ENV: undefined, ...NO_REPOR
 export const inProject = (...path) => join(PROJECT, ...path);
 export const tool = (path) => resolve('test/runtimes/node_modules', path);
 
+/** A tool from the second install, which has Jest 27 and webpack 4. */
+export const olderTool = (path) => resolve('test/runtimes/toolchains/node_modules', path);
+
 /** Writes files into a folder of the project, and returns the folder's path. */
 export function writeFolder(name, files) {
   for (const [file, content] of Object.entries(files)) {
@@ -44,6 +47,14 @@ export function run(command, args, { cwd = PROJECT, env = {} } = {}) {
 }
 
 export const runNode = (args, options) => run(process.execPath, args, options);
+
+/** Runs the webpack in the folder `webpack`. A warning fails it too. */
+export function runWebpack(webpack, cwd, config) {
+  const script = `require(${JSON.stringify(webpack)})(${JSON.stringify(config)}, (error, stats) => {
+    if (error || stats.hasErrors() || stats.hasWarnings()) throw error ?? new Error(stats.toString());
+  })`;
+  runNode(['-e', script], { cwd });
+}
 
 const PRINT_REPORT = 'console.log(JSON.stringify(runScenario()));';
 /** Scripts that print the report of the scenario in their folder. */
