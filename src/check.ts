@@ -26,6 +26,11 @@ export function checkInteger(name: string, value: unknown, min: number, max: num
   throw numberError(name, `an integer from ${min} to ${max}`, value);
 }
 
+export function checkBoolean(name: string, value: unknown): boolean {
+  if (typeof value === 'boolean') return value;
+  throw typeError(name, 'a boolean', value);
+}
+
 export function checkSeed(seed: unknown): number {
   return checkInteger('seed', seed, 0, 0xffffffff);
 }

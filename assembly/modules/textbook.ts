@@ -1,20 +1,23 @@
-// Implements ProbeKernel (src/kernel/interfaces.ts) for the textbook layout.
-import { ANSWERS, DATA, HASHES, PAGE_BYTES } from '../../src/kernel/abi/memory-map';
+// Implements ProbeKernel (src/kernel/probing/layout.ts) for the textbook layout.
+import { ANSWERS, DATA, HASHES } from '../../src/kernel/abi/memory-map';
 import { spread } from '../layout';
+import { hashKey } from '../probing';
 
+let seed: u32 = 0;
 let filterBits: f64 = 0;
 let probesPerKey: u32 = 0;
 let firstBit: u64 = 0;
 let bitCount: u64 = 0;
 
-export function configure(bits: f64, lines: u32, probes: u32, firstPage: u32, pages: u32): void {
+export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: f64, hashes: u32): void {
+  seed = hashSeed;
   filterBits = bits;
-  probesPerKey = lines * probes;
-  firstBit = <u64>firstPage * PAGE_BYTES * 8;
-  bitCount = <u64>pages * PAGE_BYTES * 8;
+  probesPerKey = hashes;
+  firstBit = <u64>firstByte * 8;
+  bitCount = <u64>byteLength * 8;
 }
 
-function visitKey(low: u32, high: u32, write: bool): u32 {
+export function probeHash(adding: bool, low: u32, high: u32): u32 {
   let present: u32 = 1;
   for (let probe: u32 = 0; probe < probesPerKey; probe++) {
     const bit = spread(low, high, probe, filterBits) - firstBit;
@@ -22,23 +25,22 @@ function visitKey(low: u32, high: u32, write: bool): u32 {
     const at = (<usize>(bit >> 5)) << 2;
     const word = load<u32>(at, DATA);
     present &= word >> <u32>bit;
-    if (write) store<u32>(at, word | (1 << <u32>bit), DATA);
+    if (adding) store<u32>(at, word | (1 << <u32>bit), DATA);
     else if (!present) break;
   }
   return present;
 }
 
-export function testKey(low: u32, high: u32): u32 {
-  return visitKey(low, high, false);
+export function probeKey(adding: bool, length: u32): u32 {
+  return probeHash(adding, hashKey(length, seed, 0), load<u32>(HASHES + 4));
 }
 
-export function setKey(low: u32, high: u32): u32 {
-  return visitKey(low, high, true);
-}
-
-export function probeRun(count: u32, write: bool): void {
+export function probeRun(adding: bool, count: u32): u32 {
+  let presentKeys: u32 = 0;
   for (let key: u32 = 0; key < count; key++) {
-    const present = visitKey(load<u32>(key << 3, HASHES), load<u32>(key << 3, HASHES + 4), write);
-    store<u8>(key, load<u8>(key, ANSWERS) & present, ANSWERS);
+    const present = probeHash(adding, load<u32>(key << 3, HASHES), load<u32>(key << 3, HASHES + 4));
+    store<u8>(key, present, ANSWERS);
+    presentKeys += present;
   }
+  return presentKeys;
 }

@@ -29,3 +29,11 @@ export function hashIntegers(count: u32, seedLow: u32, seedHigh: u32): void {
   const seed = joinHalves(seedLow, seedHigh);
   for (let at: usize = 0; at < count << 3; at += 8) store<u64>(at, xxh64OfWord(load<u64>(at, TEXT), seed), HASHES);
 }
+
+export function hashInt32s(count: u32, unsigned: bool, seedLow: u32, seedHigh: u32): void {
+  const seed = joinHalves(seedLow, seedHigh);
+  const mask: u64 = unsigned ? u32.MAX_VALUE : u64.MAX_VALUE;
+  for (let at: usize = 0; at < count << 2; at += 4) {
+    store<u64>(at << 1, xxh64OfWord(<u64>(<i64>load<i32>(at, TEXT)) & mask, seed), HASHES);
+  }
+}

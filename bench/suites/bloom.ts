@@ -68,7 +68,7 @@ function ours(job: Job, backend: Backend): Contender {
   return () => {
     if (job.style === 'single' && !isHuge(job)) return keyByKey(job, create);
     const filter = create();
-    const { parts } = (filter as unknown as { store: { parts: Uint8Array[] } }).store;
+    const { parts } = Reflect.get(filter, Object.getOwnPropertySymbols(filter)[0]);
     const keys = prepare(job, Object.assign(filter, { storage: parts }));
     const target = isHuge(job) ? (): BloomFilter => filter : create;
     const adding = job.action === 'add';

@@ -6,7 +6,7 @@ export const LAST_STEP = 3 * STEPS_TO_CAPACITY;
 export const SHOWN_BITS = 8192;
 
 /** In a saved filter the bits come after this. */
-const HEADER_BYTES = 64;
+const HEADER_BYTES = 76;
 /** The keys that are added count up from 0, so these never are. */
 const ABSENT_KEYS = new Int32Array(100_000).map((_, i) => ~i);
 
@@ -24,7 +24,7 @@ export class Filling {
   bitsBefore = this.bits;
 
   constructor(readonly capacity: number, readonly errorRate: number) {
-    this.filter = new BloomFilter({ capacity, errorRate });
+    this.filter = new BloomFilter({ capacity, errorRate, overfill: true });
   }
 
   get step(): number {

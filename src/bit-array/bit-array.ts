@@ -1,23 +1,21 @@
 import { checkBytes, checkInteger, checkOptions, numberError, typeError } from '../check';
-import { impossibleHeader, readHeader, writeHeader } from '../format/header';
+import { CONTENTS, Contents } from '../format/codec';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../format/json';
-import { checkPadding, checkSavedLength, load, save } from '../format/pages';
+import { loadBytes } from '../format/load';
+import { saveBytes } from '../format/save';
 import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf, scratchFor } from '../kernel/backend';
 import { Block } from '../kernel/memory/block';
-import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Backend } from '../kernel/interfaces';
 import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
 import { blocksEqual, combine, invert, popcount, popcountCombined } from '../kernel/memory/words';
 import { BitmapOptions, checkBitOrder, copyBitmap, FromBitmapOptions } from './bitmap';
+import { bitArrayCodec, contentsOfBits, MAX_LENGTH } from './codec';
 import { listIndexes } from './indexes';
 import { clearTail, copyRange, countRange, fillRange, findBit, findPreviousSetBit, selectBit, wordOf } from './ranges';
 import { MIN_INDEXED_BITS, Ranker } from './ranker';
 import { SetBits } from './set-bits';
-
-/** 2 GiB, the most that one block holds. */
-const MAX_LENGTH = 2 ** 34;
 
 /** A bit's value: 1 and 0 stand for true and false. */
 export type Bit = boolean | 0 | 1;
@@ -86,18 +84,7 @@ export class BitArray implements Iterable<number> {
 
   /** Loads what `toBytes` saved. Throws `FormatError` if it is damaged or something else. */
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: BackendOptions): BitArray {
-    const saved = checkBytes('bytes', bytes);
-    const hasher = xxh64Hasher(backendOf(options));
-    const header = readHeader(hasher, saved, 'BitArray');
-    const [length, ...unused] = header.parameters;
-    const possible = Number.isInteger(length) && length >= 0 && length <= MAX_LENGTH;
-    const plain = header.seed === 0 && unused.every((parameter) => Object.is(parameter, 0));
-    if (!possible || !plain || header.payloadBytes !== Math.ceil(length / 8)) throw impossibleHeader(header);
-    checkSavedLength(header, saved.length);
-    const array = new BitArray(length, options);
-    load(hasher, header, saved, [array.usedBytes()]);
-    checkPadding(array.usedBytes(), length);
-    return array;
+    return loadBytes(bitArrayCodec(BitArray), bytes, options);
   }
 
   /** Loads what `toJSON` returned, or its text. */
@@ -315,19 +302,17 @@ export class BitArray implements Iterable<number> {
 
   /** A copy of the array in bitloom's format, with checksums. */
   toBytes(): Uint8Array {
-    const hasher = xxh64Hasher(this.backend);
-    const header = writeHeader(hasher, {
-      kind: 'BitArray',
-      seed: 0,
-      parameters: [this.size],
-      payloadBytes: this.byteLength,
-    });
-    return save(hasher, header, [this.usedBytes()]);
+    return saveBytes(this);
   }
 
   /** The same as `toBytes`, in a form for `JSON.stringify`. */
   toJSON(): SavedJSON {
     return toSavedJSON('BitArray', this);
+  }
+
+  /** @internal */
+  [CONTENTS](): Contents {
+    return contentsOfBits(this.size, this.usedBytes());
   }
 
   /** @internal */

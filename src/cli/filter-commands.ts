@@ -39,6 +39,13 @@ function sizeRows({
   };
 }
 
+function targetRows({ capacity, errorRate, overfill }: FilterInfo): Record<string, string> {
+  return {
+    ...(capacity && { capacity: `${formatCount(capacity)}${overfill ? ', and it may be overfilled' : ''}` }),
+    ...(errorRate && { 'promised rate': formatRate(errorRate) }),
+  };
+}
+
 function summary({ fileBytes, estimatedErrorRate }: FilterStats): string {
   return `${formatBytes(fileBytes)}, error rate ${formatRate(estimatedErrorRate)}`;
 }
@@ -79,7 +86,10 @@ async function info(path = '-', { json, verify }: Printing & { verify?: boolean 
   const stats = verify ? await withProgress((job) => verifyFilter(input, job)) : undefined;
   const found = stats ?? (await filterInfo(input));
   const rows = {
+    kind: found.kind,
+    format: found.format,
     layout: found.layout,
+    ...targetRows(found),
     ...sizeRows(found),
     seed: found.seed,
     ...(stats && {

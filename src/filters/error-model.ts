@@ -1,7 +1,7 @@
 // The error rate of the paged layout. Keys fall unevenly on pages and lines, and crowded ones err
 // more than sparse ones make up for, so the textbook formula would promise too much.
 import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
-import type { Geometry } from '../kernel/segment';
+import type { Geometry } from '../kernel/probing/layout';
 
 /** Bounds what a pair of a key's lines adds to the rate by being the same line, times the lines in the page. */
 const SAME_LINE_PENALTY = 0.25;

@@ -1,119 +1,80 @@
-import { INSPECT, summarize } from '../inspect';
-import { Batch, hashBatch, knownLength, RunVisitor } from '../kernel/keys/batch';
-import type { Hasher } from '../kernel/hashing/hasher';
-import type { Backend } from '../kernel/interfaces';
+import { checkOptions } from '../check';
+import { ADD } from '../kernel/abi/probing';
+import type { BackendOptions } from '../kernel/backend';
+import { Batch, listKeys } from '../kernel/keys/batch';
 import type { Key } from '../kernel/keys/keys';
-import { hashText, LineOptions, LineVisitor } from '../kernel/keys/lines';
-import { Results } from '../kernel/results';
+import type { LineOptions } from '../kernel/keys/lines';
+import { ENGINE, isShort, ReadableFilter } from './readable-filter';
 
-/** Setting up a run costs more than it saves for an array shorter than this. */
-const MIN_RUN_KEYS = 12;
-
-function isShort(batch: Batch): batch is Key[] {
-  return Array.isArray(batch) && batch.length < MIN_RUN_KEYS;
+/** What every filter takes besides its size. */
+export interface FilterOptions extends BackendOptions {
+  /** An integer from 0 to 2^32 − 1. The default is 0, so that processes agree. */
+  seed?: number;
 }
 
-export function countZeros(answers: Uint8Array, count: number): number {
-  let zeros = count;
-  for (let i = 0; i < count; i++) zeros -= answers[i];
-  return zeros;
-}
-
-/** What every filter does with batches and lines. A filter itself only has to probe hashes. */
-export abstract class Filter {
-  /** @internal */
-  protected readonly hasher: Hasher;
-  /** The seed of the hash. */
-  readonly seed: number;
-
-  /** @internal */
-  protected constructor(hasher: Hasher, seed: number) {
-    this.hasher = hasher;
-    this.seed = seed;
+/** A filter that keys can be added to. */
+export abstract class Filter extends ReadableFilter {
+  /**
+   * Adds a key. Returns true if it was new, and false if `has` would already have said true.
+   * @param key A string, a `Uint8Array`, a safe integer or a bigint.
+   * @throws RangeError if the key is new and the filter is full. What the filter holds is kept.
+   * @example if (seen.add(url)) queue.push(url);
+   */
+  add(key: Key): boolean {
+    return this[ENGINE].probeKey(ADD, key) === 0;
   }
-
-  /** The backend that hashes this filter's keys. */
-  get backend(): Backend {
-    return this.hasher.scratch.backend;
-  }
-
-  /** The memory that the filter takes. */
-  abstract get byteLength(): number;
-
-  /** Adds a key. Returns true if it was new, and false if `has` would already have said true. */
-  abstract add(key: Key): boolean;
-
-  /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
-  abstract has(key: Key): boolean;
 
   /**
-   * Tests, or adds, the run of hashes in the scratch space, and leaves 1 in its answers for each key
-   * that was present and 0 for the others.
-   * @internal
+   * Adds every key, and returns how many were new.
+   * @throws If a key is invalid or the filter fills up. Keys before that one may have been added.
    */
-  protected abstract probeRun(count: number, write: boolean): void;
-
-  /** Adds every key, and returns how many were new. If a key is invalid, some before it may be added. */
   addMany(batch: Batch): number {
     let added = 0;
     if (isShort(batch)) for (let i = 0; i < batch.length; i++) added += +this.add(batch[i]);
-    else this.hashKeys(batch, (count) => (added += this.addRun(count)));
+    else this.hashKeys(batch, (count, _, digests) => (added += count - this[ENGINE].probeRun(ADD, digests, count)));
     return added;
   }
 
-  /** One answer a key, in order: 1 for present and 0 for absent. */
-  hasMany(batch: Batch): Uint8Array {
-    if (isShort(batch)) {
-      const answers = new Uint8Array(batch.length);
-      for (let i = 0; i < batch.length; i++) answers[i] = +this.has(batch[i]);
-      return answers;
-    }
-    const results = new Results(Uint8Array, knownLength(batch));
-    const total = this.hashKeys(batch, (count, first) => {
-      this.probeRun(count, false);
-      results.put(this.hasher.scratch.answers, count, first);
-    });
-    return results.finish(total);
+  /**
+   * Adds every key, and gives one answer a key, in order: 1 if it was new, else 0.
+   * @throws If a key is invalid or the filter fills up. Keys before that one may have been added.
+   * @example
+   * const isNew = seen.addEach(links);
+   * queue.push(...links.filter((_, i) => isNew[i]));
+   */
+  addEach(batch: Batch): Uint8Array {
+    const answers = this.answerEach(ADD, batch);
+    for (let i = 0; i < answers.length; i++) answers[i] ^= 1;
+    return answers;
   }
 
-  /** Adds each line of UTF-8 text as a key, and returns how many were new. Empty lines are skipped. */
+  /**
+   * Adds each line of text as a key, and returns how many were new. Empty lines are skipped.
+   * @param bytes Whole lines, in UTF-8 unless `options.encoding` names another.
+   * @example filter.addLines(readFileSync('urls.txt'));
+   */
   addLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): number {
     let added = 0;
-    this.hashText(bytes, options, (count) => (added += this.addRun(count)));
+    this.hashText(bytes, options, (count, _first, _offset, { hashes }) => {
+      added += count - this[ENGINE].probeRun(ADD, hashes, count);
+    });
     return added;
   }
+}
 
-  /** One answer a line of UTF-8 text, in order: 1 for present, and 0 for absent or empty. */
-  hasLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Uint8Array {
-    const { answers, lineNumbers } = this.hasher.scratch;
-    const results = new Results(Uint8Array, 0);
-    const total = this.hashText(bytes, options, (count, first) => {
-      this.probeRun(count, false);
-      const lines = lineNumbers[count - 1] + 1;
-      if (lines === count) return results.put(answers, count, first);
-      const array = results.reserve(first + lines);
-      for (let i = 0; i < count; i++) array[first + lineNumbers[i]] = answers[i];
-    });
-    return results.finish(total);
-  }
-
-  /** @internal */
-  [INSPECT](): string {
-    return summarize(this, ['byteLength', 'seed', 'backend']);
-  }
-
-  /** @internal */
-  protected hashKeys(batch: Batch, visit: RunVisitor): number {
-    return hashBatch(this.hasher, batch, this.seed | 0, 0, visit);
-  }
-
-  /** @internal */
-  protected hashText(bytes: Uint8Array | ArrayBuffer, options: LineOptions | undefined, visit: LineVisitor): number {
-    return hashText(this.hasher, bytes, options, this.seed, visit);
-  }
-
-  private addRun(count: number): number {
-    this.probeRun(count, true);
-    return countZeros(this.hasher.scratch.answers, count);
-  }
+/**
+ * Every kind's `from`: a filter of these keys, with their count for its capacity unless the options give one.
+ * @internal
+ */
+export function filterOf<Options extends { capacity?: number }, Made extends Filter>(
+  create: (options: Options & { capacity: number }) => Made,
+  batch: Batch,
+  options: Options,
+  optionNames: readonly string[]
+): Made {
+  const { capacity } = checkOptions(options, optionNames);
+  const keys = capacity === undefined ? listKeys(batch) : undefined;
+  const filter = create({ ...options, capacity: keys ? keys.length || 1 : (capacity as number) });
+  filter.addMany(keys ?? batch);
+  return filter;
 }

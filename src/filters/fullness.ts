@@ -1,5 +1,5 @@
 // When a filter that was made from a capacity counts as full, and how it says so.
-import type { Geometry } from '../kernel/segment';
+import type { Geometry } from '../kernel/probing/layout';
 import { pagedErrorRate } from './error-model';
 
 /** A filter refuses new keys once it holds this many times the keys that it has room for. */

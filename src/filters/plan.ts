@@ -1,11 +1,14 @@
 import { checkInteger, checkOptions, checkRate, rangeError } from '../check';
 import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
-import type { Geometry } from '../kernel/segment';
+import type { Geometry } from '../kernel/probing/layout';
 import { pagedErrorRate } from './error-model';
 
 export const DEFAULT_ERROR_RATE = 0.01;
 /** 256 GiB. The layout picks among at most 2^32 lines. */
 export const MAX_FILTER_BITS = 2 ** 41;
+
+/** The names in `SizedOptions`. */
+export const SIZED_OPTIONS = ['capacity', 'errorRate', 'overfill', 'seed', 'backend'];
 
 const MIN_ERROR_RATE = 1e-15;
 /** Packing more of the textbook's hashes than this into one line would cost over 4% in memory. */
@@ -25,7 +28,7 @@ export interface BloomTarget {
 export interface BloomPlan {
   /** The number of bits. */
   bits: number;
-  /** The memory that the bits take. Saved, they take 0.1% and 64 bytes more. */
+  /** The memory that the bits take. Saved, they take 0.1% and about 90 bytes more. */
   bytes: number;
   /** How many bits a key sets. */
   hashes: number;
@@ -77,7 +80,7 @@ export function planGeometry(capacity: number, errorRate: number = DEFAULT_ERROR
 
 /** What `new BloomFilter(target)` would build, without allocating it. */
 export function planBloom(target: BloomTarget): BloomPlan {
-  const { capacity, errorRate } = checkOptions(target, ['capacity', 'errorRate', 'seed', 'backend']);
+  const { capacity, errorRate } = checkOptions(target, SIZED_OPTIONS);
   const geometry = planGeometry(capacity, errorRate);
   return {
     bits: geometry.bits,

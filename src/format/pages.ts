@@ -1,97 +1,90 @@
-// The payload after a header: pages that each carry a checksum, so that any run of them can be
-// written, read and verified alone.
-import type { Hasher } from '../kernel/hashing/hasher';
+// Sections are cut into pages, each with a checksum, so that any of them can be written, read and verified alone.
 import { PAGE_BYTES } from '../kernel/abi/memory-map';
-import { checkLength, FormatError } from './format-error';
-import { Header, HEADER_BYTES, viewOf } from './header';
+import type { Hasher } from '../kernel/hashing/hasher';
+import type { Storage } from './codec';
+import { FormatError } from './format-error';
+import { CHECKSUM_BYTES, Header, headerLength } from './header';
 
-const CHECKSUM_BYTES = 4;
-const SAVED_PAGE_BYTES = PAGE_BYTES + CHECKSUM_BYTES;
+/** How many pages are saved or loaded at a time: enough for a disk, and few enough for the cache. */
+export const PIECE_PAGES = 256;
+export const PIECE_BYTES = PIECE_PAGES * PAGE_BYTES;
 
-/** The longest `Uint8Array` that Node 16 makes. */
-const MAX_ARRAY_BYTES = 2 ** 32;
+/** The last byte of the data, and of each addition, says what follows it. Any two differ in four bits or more. */
+export const MARK_END = 0x2e;
+export const MARK_ADDITION = 0xc5;
+/** A writer has the file open, or died. Whatever follows is unfinished, and is not read. */
+export const MARK_OPEN = 0x73;
 
-/** The room that so many bytes of payload take once their pages have checksums. */
-export function savedLength(payloadBytes: number): number {
-  return payloadBytes + CHECKSUM_BYTES * Math.ceil(payloadBytes / PAGE_BYTES);
+export function pageCountOf(byteLength: number): number {
+  return Math.ceil(byteLength / PAGE_BYTES);
 }
 
-export function pageOffset(page: number): number {
-  return HEADER_BYTES + page * SAVED_PAGE_BYTES;
+export function bytesOf({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
-export function checkSavedLength(header: Header, length: number): void {
-  checkLength('data', length, HEADER_BYTES + savedLength(header.payloadBytes));
+/** The number of pages in sections of these lengths. Each section starts a new page. */
+export function totalPages(sectionLengths: readonly number[]): number {
+  return sectionLengths.reduce((sum, length) => sum + pageCountOf(length), 0);
 }
 
-/** Room for `length` saved bytes, which begin with the header. */
-export function allocateSaved(header: Header, length: number): Uint8Array {
-  if (length > MAX_ARRAY_BYTES) {
-    throw new RangeError(`${length} bytes do not fit one array; only a BloomFilter can be saved by stream instead`);
-  }
-  const saved = new Uint8Array(length);
-  saved.set(header.bytes);
-  return saved;
+/** The length of saved data, up to and including its first mark. */
+export function savedLength(parameterCount: number, sectionLengths: readonly number[]): number {
+  const pages = totalPages(sectionLengths);
+  const trailer = CHECKSUM_BYTES * (pages + pageCountOf(CHECKSUM_BYTES * pages) + 1);
+  return sectionLengths.reduce((sum, length) => sum + length, headerLength(parameterCount) + trailer + 1);
 }
 
-/** Writes `payload`, which begins page `firstPage`, to the start of `saved`, with checksums. */
-export function writePages(
-  xxh64: Hasher,
-  header: Header,
-  firstPage: number,
-  payload: Uint8Array,
-  saved: Uint8Array
-): void {
-  const view = viewOf(saved);
-  for (let i = 0; i * PAGE_BYTES < payload.length; i++) {
-    const page = payload.subarray(i * PAGE_BYTES, (i + 1) * PAGE_BYTES);
-    saved.set(page, i * SAVED_PAGE_BYTES);
-    view.setInt32(i * SAVED_PAGE_BYTES + page.length, xxh64.hash(page, firstPage + i, header.checksum), true);
-  }
-}
-
-/** Fills `payload` from the start of `saved`, which begins with page `firstPage`, verifying each page. */
-export function readPages(
-  xxh64: Hasher,
-  header: Header,
-  firstPage: number,
-  saved: Uint8Array,
-  payload: Uint8Array
-): void {
-  const view = viewOf(saved);
-  for (let i = 0; i * PAGE_BYTES < payload.length; i++) {
-    const start = i * SAVED_PAGE_BYTES;
-    const page = saved.subarray(start, start + Math.min(PAGE_BYTES, payload.length - i * PAGE_BYTES));
-    if (view.getInt32(start + page.length, true) !== xxh64.hash(page, firstPage + i, header.checksum)) {
-      throw new FormatError(`page ${firstPage + i} is damaged`);
+/** Views on the bytes of the sections, in order. `parts` is read afresh for each, since a snapshot's can change. */
+export function* piecesOf(sections: readonly Storage[]): Generator<Uint8Array> {
+  for (const section of sections) {
+    for (let part = 0; part < section.parts.length; part++) {
+      for (let at = 0; at < section.parts[part].length; at += PIECE_BYTES) {
+        yield section.parts[part].subarray(at, at + PIECE_BYTES);
+      }
     }
-    payload.set(page, i * PAGE_BYTES);
   }
 }
 
-/** Saves a payload that is in `parts`. Each but the last is a whole number of pages. */
-export function save(xxh64: Hasher, header: Header, parts: readonly Uint8Array[]): Uint8Array {
-  const saved = allocateSaved(header, HEADER_BYTES + savedLength(header.payloadBytes));
-  let page = 0;
-  for (const part of parts) {
-    writePages(xxh64, header, page, part, saved.subarray(pageOffset(page)));
-    page += part.length / PAGE_BYTES;
+/** Writes the checksum of each page of `bytes`, which begins page `firstPage`, to `checksums` from `at` on. */
+export function checksumPages(
+  xxh64: Hasher,
+  header: Header,
+  bytes: Uint8Array,
+  firstPage: number,
+  checksums: Int32Array,
+  at = firstPage
+): void {
+  for (let i = 0; i * PAGE_BYTES < bytes.length; i++) {
+    const page = bytes.subarray(i * PAGE_BYTES, (i + 1) * PAGE_BYTES);
+    checksums[at + i] = xxh64.hash(page, firstPage + i, header.checksum);
   }
-  return saved;
 }
 
-/** The reverse of `save`, into `parts`. */
-export function load(xxh64: Hasher, header: Header, saved: Uint8Array, parts: readonly Uint8Array[]): void {
-  let page = 0;
-  for (const part of parts) {
-    readPages(xxh64, header, page, saved.subarray(pageOffset(page)), part);
-    page += part.length / PAGE_BYTES;
-  }
+/** The checksum that stands for all the data: it covers the index, which covers the table, which covers the pages. */
+export function rootOf(xxh64: Hasher, header: Header, index: Int32Array): number {
+  return xxh64.hash(bytesOf(index), -1, header.checksum);
+}
+
+/** What follows the table of the pages' checksums: the index, which has the table's own checksums, and the root. */
+export function sealOf(xxh64: Hasher, header: Header, table: Int32Array): Int32Array {
+  const seal = new Int32Array(pageCountOf(table.byteLength) + 1);
+  checksumPages(xxh64, header, bytesOf(table), table.length, seal, 0);
+  seal[seal.length - 1] = rootOf(xxh64, header, seal.subarray(0, -1));
+  return seal;
+}
+
+export function damagedPage(page: number): FormatError {
+  return new FormatError(`page ${page} is damaged, or comes from another file`);
+}
+
+export function damagedTable(): FormatError {
+  return new FormatError('the table of checksums is damaged, or comes from another file');
 }
 
 /** Bits past the end must be clear, or counts and comparisons would be wrong. */
-export function checkPadding(lastPart: Uint8Array, bits: number): void {
-  if (bits % 8 > 0 && lastPart[lastPart.length - 1] >> bits % 8 !== 0) {
+export function checkPadding(lastPiece: Uint8Array, bits: number): void {
+  if (bits % 8 > 0 && lastPiece[lastPiece.length - 1] >> bits % 8 !== 0) {
     throw new FormatError(`bits are set past the last of ${bits}`);
   }
 }

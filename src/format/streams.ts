@@ -1,21 +1,12 @@
-// `toBytes` and `fromBytes` a piece at a time, for filters that no one array holds. They are not
-// methods, so that a bundle that does not use them does not carry them.
+// Saved data as a stream of pieces, for structures that no one array holds.
 import { checkBytes, isBytes, typeError } from '../check';
-import { Header, HEADER_BYTES, readHeader, writeHeader } from './header';
-import { checkPadding, checkSavedLength, readPages, savedLength, writePages } from './pages';
-import { BackendOptions, backendOf } from '../kernel/backend';
-import type { Hasher } from '../kernel/hashing/hasher';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
-import { PAGE_BYTES } from '../kernel/abi/memory-map';
-import { BloomFilter } from '../filters/bloom/bloom-filter';
-import { FilterBits } from '../filters/filter-bits';
-import { headerFieldsOf, shapeInHeader } from '../filters/shape';
+import { ByteReader, checkReaches } from './byte-reader';
+import { CONTENTS, Saveable } from './codec';
+import { PIECE_BYTES } from './pages';
+import { PieceCopier, savedPieces } from './save';
 
-/** How many pages are saved or loaded at a time: enough for a disk, and few enough for the cache. */
-export const RUN_PAGES = 256;
-export const RUN_BYTES = RUN_PAGES * PAGE_BYTES;
-
-/** A header can claim any size, so nothing is allocated until this share of it has arrived intact. */
+/** A header can claim any size, so nothing large is allocated until this share of it has arrived. */
 const SHARE_BEFORE_ALLOCATING = 1 / 16;
 
 interface WebStream {
@@ -25,33 +16,23 @@ interface WebStream {
 /** Bytes in pieces of any size: a Node stream, a web stream such as `response.body`, or any iterable. */
 export type ByteStream = AsyncIterable<Uint8Array> | Iterable<Uint8Array> | WebStream;
 
-/** The bytes of a store in runs, each with the number of its first page. */
-export function* runsOf({ segments }: FilterBits): Generator<[number, Uint8Array]> {
-  for (const { bytes, firstPage } of segments) {
-    for (let at = 0; at < bytes.length; at += RUN_BYTES) {
-      yield [firstPage + at / PAGE_BYTES, bytes.subarray(at, at + RUN_BYTES)];
-    }
-  }
+/** A save that is under way. It holds every key that the structure had when it began. */
+export interface Saving {
+  readonly pieces: Generator<Uint8Array>;
+  /** Call this when done, or the structure will needlessly copy itself before it next loses a key. */
+  release(): void;
 }
 
-function* savedPieces(store: FilterBits): Generator<Uint8Array> {
-  const hasher = xxh64Hasher(store.scratch.backend);
-  const header = writeHeader(hasher, headerFieldsOf(store.shape));
-  yield header.bytes;
-  for (const [page, run] of runsOf(store)) {
-    const saved = new Uint8Array(savedLength(run.length));
-    writePages(hasher, header, page, run, saved);
-    yield saved;
-  }
+export function beginSaving(structure: Saveable, copy: PieceCopier): Saving {
+  const contents = structure[CONTENTS]();
+  const snapshots = contents.sections.map((section) => section.snapshot());
+  return {
+    pieces: savedPieces(xxh64Hasher(structure.backend), contents, snapshots, copy),
+    release: () => snapshots.forEach((snapshot) => snapshot.release()),
+  };
 }
 
-/** What `filter.toBytes()` would give, in pieces of about 1 MB that are made as they are asked for. */
-export function filterToStream(filter: BloomFilter): IterableIterator<Uint8Array> {
-  if (!(filter instanceof BloomFilter)) throw typeError('filter', 'a BloomFilter', filter);
-  return savedPieces(filter.store);
-}
-
-async function* piecesOf(stream: ByteStream): AsyncGenerator<unknown, void, undefined> {
+async function* iterate(stream: ByteStream): AsyncGenerator<unknown, void, undefined> {
   const object = typeof stream === 'object' && !isBytes(stream) ? Object(stream) : {};
   if (Symbol.asyncIterator in object || Symbol.iterator in object) return yield* stream as AsyncIterable<unknown>;
   if (!object.getReader) throw typeError('stream', 'a stream or an iterable of Uint8Array', stream);
@@ -65,14 +46,49 @@ async function* piecesOf(stream: ByteStream): AsyncGenerator<unknown, void, unde
 }
 
 /** Cuts a stream's pieces to the lengths asked for. */
-class StreamReader {
+export class StreamReader implements ByteReader {
   position = 0;
+  private readonly pieces: AsyncGenerator<unknown, void, undefined>;
+  /** What is left of the stream's latest piece. The stream may refill it once the next is asked for. */
   private rest = new Uint8Array(0);
+  /** Copies of what `expect` read ahead, which come before `rest`. */
+  private readonly early: Uint8Array[] = [];
 
-  constructor(private readonly pieces: AsyncIterator<unknown>) {}
+  constructor(stream: ByteStream) {
+    this.pieces = iterate(stream);
+  }
 
-  /** Returns the part of `bytes` that it filled: all of it, unless the stream has ended. */
-  async fill(bytes: Uint8Array): Promise<Uint8Array> {
+  async read(bytes: Uint8Array): Promise<void> {
+    const { early } = this;
+    let filled = 0;
+    while (filled < bytes.length && early.length > 0) {
+      const taken = early[0].subarray(0, bytes.length - filled);
+      bytes.set(taken, filled);
+      filled += taken.length;
+      if ((early[0] = early[0].subarray(taken.length)).length === 0) early.shift();
+    }
+    this.position += filled + (await this.fillFromStream(bytes.subarray(filled)));
+  }
+
+  async expect(end: number): Promise<void> {
+    const enough = this.position + (end - this.position) * SHARE_BEFORE_ALLOCATING;
+    let arrived = this.early.reduce((sum, piece) => sum + piece.length, this.position);
+    while (arrived + PIECE_BYTES < enough) {
+      const piece = new Uint8Array(PIECE_BYTES);
+      const filled = await this.fillFromStream(piece);
+      arrived += filled;
+      if (filled < PIECE_BYTES) checkReaches(arrived, end);
+      this.early.push(piece);
+    }
+  }
+
+  /** Tells the stream that no more is wanted. */
+  async close(): Promise<void> {
+    await this.pieces.return(undefined);
+  }
+
+  /** Returns how much of `bytes` it filled: all of it, unless the stream has ended. */
+  private async fillFromStream(bytes: Uint8Array): Promise<number> {
     let filled = 0;
     while (filled < bytes.length) {
       if (this.rest.length === 0) {
@@ -85,48 +101,6 @@ class StreamReader {
       filled += taken.length;
       this.rest = this.rest.subarray(taken.length);
     }
-    this.position += filled;
-    return bytes.subarray(0, filled);
-  }
-}
-
-async function readStore(reader: StreamReader, hasher: Hasher, header: Header): Promise<FilterBits> {
-  const shape = shapeInHeader(header);
-  const { payloadBytes } = header;
-  const buffer = new Uint8Array(savedLength(Math.min(RUN_BYTES, payloadBytes)));
-  const readRun = async (page: number, run: Uint8Array): Promise<Uint8Array> => {
-    const length = savedLength(run.length);
-    const saved = await reader.fill(buffer.subarray(0, length));
-    if (saved.length < length) checkSavedLength(header, reader.position);
-    readPages(hasher, header, page, saved, run);
-    return run;
-  };
-
-  const early: Uint8Array[] = [];
-  for (let at = 0; at + RUN_BYTES < payloadBytes * SHARE_BEFORE_ALLOCATING; at += RUN_BYTES) {
-    early.push(await readRun(at / PAGE_BYTES, new Uint8Array(RUN_BYTES)));
-  }
-  const store = new FilterBits(shape, hasher.scratch);
-  for (const [page, run] of runsOf(store)) {
-    const arrived = early.shift();
-    if (arrived) run.set(arrived);
-    else await readRun(page, run);
-  }
-  await reader.fill(buffer);
-  checkSavedLength(header, reader.position);
-  checkPadding(store.parts[store.parts.length - 1], shape.bits);
-  return store;
-}
-
-/** Loads what `filterToStream` or `toBytes` saved. Rejects with `FormatError` if it is damaged or cut short. */
-export async function filterFromStream(stream: ByteStream, options?: BackendOptions): Promise<BloomFilter> {
-  const hasher = xxh64Hasher(backendOf(options));
-  const pieces = piecesOf(stream);
-  try {
-    const reader = new StreamReader(pieces);
-    const header = readHeader(hasher, await reader.fill(new Uint8Array(HEADER_BYTES)), 'BloomFilter');
-    return new BloomFilter(await readStore(reader, hasher, header));
-  } finally {
-    await pieces.return(undefined);
+    return filled;
   }
 }

@@ -17,6 +17,8 @@ export interface HashKernel {
   hashRun(count: number, seedLow: number, seedHigh: number): void;
   /** A shortcut for `hashRun` over 8-byte keys that lie back to back. */
   hashIntegers?(count: number, seedLow: number, seedHigh: number): void;
+  /** The same for 4-byte integers, each of which stands for its 8-byte key. `unsigned` is 1 or 0. */
+  hashInt32s?(count: number, unsigned: number, seedLow: number, seedHigh: number): void;
 }
 
 export interface LineKernel {
@@ -33,18 +35,4 @@ export interface LineKernel {
 export interface WordKernel {
   popcount(at: number, length: number): number;
   combine(operation: number, target: number, source: number, length: number): void;
-}
-
-/**
- * Sets and tests the bits of one layout, in a window of the filter's pages held at DATA. Bits outside
- * the window count as set, so the answers of all the windows, ANDed, are the filter's answer.
- */
-export interface ProbeKernel {
-  configure(bits: number, linesPerKey: number, probesPerLine: number, firstPage: number, pages: number): void;
-  /** 1 if all the bits of the hash are set, else 0. */
-  testKey(low: number, high: number): number;
-  /** Sets the bits of the hash, and returns what `testKey` would have. */
-  setKey(low: number, high: number): number;
-  /** Clears those of the ANSWERS, all 1 at first, for which `testKey`, or `setKey` if `write` is 1, gives 0. */
-  probeRun(count: number, write: number): void;
 }

@@ -1,5 +1,12 @@
 type Result = Uint8Array | Int32Array;
 
+/** Copies the first `count` values of `source` to `target`, from index `at` on. */
+export function copyValues<T extends Result>(source: T, count: number, target: T, at: number): void {
+  // Making a view costs more than a short loop.
+  if (count > 32) target.set(count === source.length ? source : source.subarray(0, count), at);
+  else for (let i = 0; i < count; i++) target[at + i] = source[i];
+}
+
 /** Collects one result a key in a typed array, which doubles when the number of keys was not known. */
 export class Results<T extends Result> {
   private array: T;
@@ -20,10 +27,7 @@ export class Results<T extends Result> {
 
   /** Stores the first `count` values of `source` from index `at` on. */
   put(source: T, count: number, at: number): void {
-    const array = this.reserve(at + count);
-    // Making a view costs more than a short loop.
-    if (count > 32) array.set(source.subarray(0, count), at);
-    else for (let i = 0; i < count; i++) array[at + i] = source[i];
+    copyValues(source, count, this.reserve(at + count), at);
   }
 
   finish(length: number): T {

@@ -1,4 +1,4 @@
-export { filterFromStream, filterToStream } from '../format/streams';
+export { filterFromStream, filterToStream } from '../kinds/streams';
 export type { ByteStream } from '../format/streams';
 export { FormatError } from '../format/format-error';
 export { buildFilter } from './build/build';
@@ -10,7 +10,9 @@ export type { DuplicatesOptions, DuplicatesResult } from './lines/duplicates';
 export { openFilter } from './filter-file/filter-file';
 export type { FilterFile } from './filter-file/filter-file';
 export type { FilterInfo, FilterStats } from './filter-file/filter-info';
-export { filterInfo, loadFilter, mergeFilters, saveFilter, verifyFilter } from './filter-file/filter-jobs';
+export { filterInfo, verifyFilter } from './filter-file/inspecting';
+export { mergeFilters } from './filter-file/merging';
+export { loadFilter, saveFilter } from './filter-file/saving';
 export type { KeyOptions } from './text/key-options';
 export type { Input } from './io/input';
 export type { JobOptions, MemoryOptions, Progress, ReplaceOptions } from './io/job';

@@ -3,11 +3,13 @@ import { createHash, randomBytes } from 'crypto';
 import { describe } from '../check';
 import type { Target } from '../filters/fullness';
 import { MAX_FILTER_BITS } from '../filters/plan';
-import { byteLengthOf, Shape, shapeInHeader } from '../filters/shape';
+import { isPossible, shapeInHeader } from '../filters/saved-shape';
+import { pageCountOfShape, Shape } from '../filters/shape';
+import { arrayReader, runNow } from '../format/byte-reader';
 import { FormatError } from '../format/format-error';
-import { readHeader } from '../format/header';
+import { isCount, readHeader } from '../format/header';
 import { parseSavedJSON } from '../format/json';
-import { LINE_BITS, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE, PAGE_BYTES } from '../kernel/abi/memory-map';
+import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
 
 const VERSION = 2;
@@ -40,16 +42,12 @@ export interface Descriptor {
 /** The JSON of any layout version, before it is checked. */
 type Fields = Omit<Descriptor, 'shape' | 'target'> & Shape & Target & { header: unknown; checksum: unknown };
 
-export function pageCount(shape: Shape): number {
-  return Math.ceil(byteLengthOf(shape) / PAGE_BYTES);
-}
-
 export function stringCount({ shape, stringPages }: Descriptor): number {
-  return Math.ceil(pageCount(shape) / stringPages);
+  return Math.ceil(pageCountOfShape(shape) / stringPages);
 }
 
 export function newDescriptor(state: State, shape: Shape, target?: Target): Descriptor {
-  const pages = pageCount(shape);
+  const pages = pageCountOfShape(shape);
   let stringPages = MIN_STRING_PAGES;
   while (stringPages < MAX_STRING_PAGES && stringPages * PREFERRED_STRINGS < pages) stringPages = 2 * stringPages + 1;
   return { version: VERSION, id: randomBytes(8).toString('hex'), state, progress: 0, shape, stringPages, target };
@@ -89,19 +87,8 @@ function isHex(value: unknown, digits: number): value is string {
   return typeof value === 'string' && value.length === digits && /^[0-9a-f]*$/.test(value);
 }
 
-function isCount(value: number, max = Number.MAX_SAFE_INTEGER): boolean {
-  return Number.isInteger(value) && value >= 1 && value <= max;
-}
-
-function isValidShape({ layout, bits, linesPerKey, probesPerLine, seed }: Shape): boolean {
-  return (
-    layout === 'paged' &&
-    isCount(bits, MAX_FILTER_BITS) &&
-    bits % LINE_BITS === 0 &&
-    isCount(linesPerKey, MAX_LINES_PER_KEY) &&
-    isCount(probesPerLine, MAX_PROBES_PER_LINE) &&
-    seed === seed >>> 0
-  );
+function isValidShape(shape: Shape): boolean {
+  return shape.layout === 'paged' && isPossible(shape) && shape.seed === shape.seed >>> 0;
 }
 
 function isValidTarget({ capacity, errorRate, overfill }: Target): boolean {
@@ -112,7 +99,7 @@ function isValidTarget({ capacity, errorRate, overfill }: Target): boolean {
 /** Layout 1 gives the shape as a saved filter's header of format 1, in hexadecimal. */
 function shapeInLayout1(header: unknown): Shape | undefined {
   if (!isHex(header, 128)) return undefined;
-  return shapeInHeader(readHeader(xxh64Hasher('js'), Buffer.from(header, 'hex'), 'BloomFilter'));
+  return shapeInHeader(runNow(readHeader(arrayReader(Buffer.from(header, 'hex')), xxh64Hasher('js'), 'BloomFilter')));
 }
 
 export function parseDescriptor(text: string): Descriptor {

@@ -1,9 +1,12 @@
 // The two ways to test or add keys that lie in one string. Each is atomic, and both give the answers
 // that a local filter would. Here `keys` are positions in a round.
-import { FilterBits } from '../filters/filter-bits';
+import { storePlanOf } from '../filters/filter-store';
 import { LINE_BITS, LINE_BYTES, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/abi/memory-map';
+import { ADD, TEST } from '../kernel/abi/probing';
 import type { Hasher } from '../kernel/hashing/hasher';
 import { listBits } from '../kernel/js/layout';
+import { PAGED } from '../kernel/probing/layouts';
+import { PageWindow } from '../node/filter-file/page-window';
 import type { Quotas } from './quotas';
 import type { WriteOutcome } from './scripts';
 import type { Pages, StoredFilter } from './stored-filter';
@@ -88,17 +91,19 @@ export async function probeOnServer(round: Round, keys: Uint32Array, index: numb
 export async function probeHere(round: Round, keys: Uint32Array, pages: Pages): Promise<WriteOutcome> {
   const { stored, hasher, hashes, answers, adding } = round;
   const fetched = await stored.read(pages);
-  const bits = new FilterBits(stored.shape, hasher.scratch, pages);
-  const [bytes] = bits.parts;
+  const bits = new PageWindow(storePlanOf(PAGED, stored.shape), pages.end - pages.first, hasher.backend);
+  bits.moveTo(pages.first);
+  const { bytes } = bits;
   bytes.set(fetched);
   if (!adding) {
-    for (let i = 0; i < keys.length; i++) answers[keys[i]] = bits.testKey(hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
+    for (let i = 0; i < keys.length; i++)
+      answers[keys[i]] = bits.probeHash(TEST, hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
     return 'done';
   }
-  const bitsRead = bits.popcount();
+  const bitsRead = bits.count();
   const present = new Uint8Array(keys.length);
-  for (let i = 0; i < keys.length; i++) present[i] = bits.setKey(hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
-  const bitsGained = bits.popcount() - bitsRead;
+  for (let i = 0; i < keys.length; i++) present[i] = bits.probeHash(ADD, hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
+  const bitsGained = bits.count() - bitsRead;
   const outcome = bitsGained === 0 ? 'done' : await stored.writeBack(pages, bytes, bitsRead, bitsGained);
   if (outcome === 'done') for (let i = 0; i < keys.length; i++) answers[keys[i]] = 1 - present[i];
   return outcome;

@@ -1,8 +1,9 @@
-import { checkOptions, checkSeed } from '../check';
-import type { BloomFilter, FilterOptions } from '../filters/bloom/bloom-filter';
+import { checkOptions } from '../check';
+import type { BloomFilter } from '../filters/bloom/bloom-filter';
 import type { Target } from '../filters/fullness';
-import { BloomTarget, DEFAULT_ERROR_RATE, planGeometry } from '../filters/plan';
-import { byteLengthOf, describeShape, estimateErrorRate, estimateSize, Shape, shapeOf } from '../filters/shape';
+import { SIZED_OPTIONS } from '../filters/plan';
+import { byteLengthOf, describeShape, estimateErrorRate, estimateSize, Shape } from '../filters/shape';
+import { planTarget, SizedOptions } from '../filters/target';
 import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
@@ -13,7 +14,7 @@ import type { Batch } from '../kernel/keys/batch';
 import type { Key } from '../kernel/keys/keys';
 import type { LineOptions } from '../kernel/keys/lines';
 import { checkPath } from '../node/io/files';
-import { checkBoolean, ReplaceOptions } from '../node/io/job';
+import type { ReplaceOptions } from '../node/io/job';
 import { FilterAddress } from './address';
 import type { RedisClient } from './connection';
 import { Descriptor, newDescriptor } from './descriptor';
@@ -25,10 +26,7 @@ import type { StoredFilter } from './stored-filter';
 import { downloadFile, downloadFilter, fillFrom, fillWithZeros, openSource } from './transfer';
 
 /** The options of `RedisBloomFilter.create`. */
-export interface RedisBloomOptions extends BloomTarget, FilterOptions {
-  /** Whether the filter goes on taking keys once it is full, at an ever higher error rate. The default is false. */
-  overfill?: boolean;
-}
+export type RedisBloomOptions = SizedOptions;
 
 /** Describes an existing filter and the one that `create` was asked for, in words that differ only if the two do. */
 function describeBoth(found: Descriptor, shape: Shape, target: Target): [string, string] {
@@ -66,12 +64,8 @@ export class RedisBloomFilter {
    */
   static async create(client: RedisClient, name: string, options: RedisBloomOptions): Promise<RedisBloomFilter> {
     const address = new FilterAddress(client, name);
-    checkOptions(options, ['capacity', 'errorRate', 'overfill', 'seed', 'backend']);
-    const { capacity, errorRate = DEFAULT_ERROR_RATE, overfill = false, seed = 0, backend } = options;
-    checkBoolean('overfill', overfill);
-    const target = { capacity, errorRate, overfill };
-    const shape = shapeOf(planGeometry(capacity, errorRate), checkSeed(seed));
-    const hasher = xxh64Hasher(backend);
+    const [shape, target] = planTarget(checkOptions(options, SIZED_OPTIONS));
+    const hasher = xxh64Hasher(options.backend);
     const draft = newDescriptor('creating', shape, target);
     const stored = await build(address, draft, fillWithZeros);
     const [found, wanted] = describeBoth(stored.descriptor, shape, target);
@@ -113,7 +107,7 @@ export class RedisBloomFilter {
       if (stored.descriptor !== draft) throw address.error('EXISTS', 'exists: destroy it first, or use another name');
       return new RedisBloomFilter(stored, hasher);
     } finally {
-      local.close?.();
+      local.close();
     }
   }
 

@@ -1,8 +1,8 @@
-import { byteLengthOf, Shape } from '../filters/shape';
+import { byteLengthOf, pageCountOfShape, Shape } from '../filters/shape';
 import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import { FilterAddress, VACANT } from './address';
 import type { Argument } from './connection';
-import { Descriptor, pageCount, parseDescriptor, stringCount } from './descriptor';
+import { Descriptor, parseDescriptor, stringCount } from './descriptor';
 import { pipeline } from './pipeline';
 import { addScript, COUNTER_BYTES, SCRIPTS, testScript, writeBackScript, WriteOutcome } from './scripts';
 
@@ -53,7 +53,7 @@ export class StoredFilter {
 
   pagesOf(index: number): Pages {
     const { stringPages } = this.descriptor;
-    return { first: index * stringPages, end: Math.min((index + 1) * stringPages, pageCount(this.shape)) };
+    return { first: index * stringPages, end: Math.min((index + 1) * stringPages, pageCountOfShape(this.shape)) };
   }
 
   /** The chunk that starts at page `first`. */

@@ -1,13 +1,17 @@
 // Moves a filter's pages into Redis and out of it, a string at a time, so that memory stays bounded.
 import { BloomFilter } from '../filters/bloom/bloom-filter';
-import { FilterBits } from '../filters/filter-bits';
+import { FilterStore } from '../filters/filter-store';
 import type { Target } from '../filters/fullness';
+import { ENGINE } from '../filters/readable-filter';
+import { headerFieldsOf, shapeInHeader, targetInHeader } from '../filters/saved-shape';
 import { byteLengthOf, Shape } from '../filters/shape';
 import { checkOptions, isBytes, typeError } from '../check';
 import type { Hasher } from '../kernel/hashing/hasher';
 import { PAGE_BYTES } from '../kernel/abi/memory-map';
+import { MAX_BLOCK_BYTES } from '../kernel/memory/block';
+import { PAGED } from '../kernel/probing/layouts';
 import { FilterReader } from '../node/filter-file/filter-reader';
-import { FilterWriter } from '../node/filter-file/filter-writer';
+import { beginFilter, finishFilter, writePages } from '../node/filter-file/filter-writer';
 import { Job, ReplaceOptions } from '../node/io/job';
 import { availableMemory } from '../node/io/limits';
 import { replaceFile, withOutput } from '../node/io/output';
@@ -25,41 +29,61 @@ export interface Source {
   /** What it was made for, if it records that. */
   readonly target?: Target;
   read(firstPage: number, payload: Uint8Array): void;
-  close?(): void;
+  close(): void;
 }
 
-/** Visits the `length` bytes from a page on, in one view for each segment that they touch, with its offset in them. */
+/** Visits the `length` bytes from a page on, in one view for each part that they touch, with its offset in them. */
 function eachView(
-  { segments }: FilterBits,
+  parts: readonly Uint8Array[],
   firstPage: number,
   length: number,
   visit: (view: Uint8Array, at: number) => void
 ): void {
-  for (const segment of segments) {
-    const start = (firstPage - segment.firstPage) * PAGE_BYTES;
-    const view = segment.bytes.subarray(Math.max(0, start), Math.max(0, start + length));
+  parts.forEach((part, i) => {
+    const start = firstPage * PAGE_BYTES - i * MAX_BLOCK_BYTES;
+    const view = part.subarray(Math.max(0, start), Math.max(0, start + length));
     if (view.length > 0) visit(view, Math.max(0, -start));
-  }
+  });
 }
 
-function sourceOf({ store }: BloomFilter): Source {
+/** It reads from a snapshot, since the caller may clear its filter while the upload is still under way. */
+function filterSource({ [ENGINE]: store }: BloomFilter): Source {
+  const snapshot = store.snapshot();
   return {
     shape: store.shape,
-    read: (firstPage, payload) => eachView(store, firstPage, payload.length, (view, at) => payload.set(view, at)),
+    target: store.target,
+    read: (page, payload) => eachView(snapshot.parts, page, payload.length, (view, at) => payload.set(view, at)),
+    close: snapshot.release,
+  };
+}
+
+function fileSource(path: string, hasher: Hasher): Source {
+  const reader = FilterReader.open(path, hasher);
+  try {
+    reader.checkKind('BloomFilter');
+  } catch (error) {
+    reader.close();
+    throw error;
+  }
+  const { header, sections } = reader;
+  return {
+    shape: shapeInHeader(header),
+    target: targetInHeader(header),
+    read: sections[0].read,
+    close: () => reader.close(),
   };
 }
 
 /** Call it before any `await`, so that it takes the source as it is at the user's call. */
 export async function openSource(source: unknown, hasher: Hasher): Promise<Source> {
   if (typeof source === 'string') {
-    return inTurn(new Job({}, []), { reads: source }, async () => FilterReader.open(source, hasher));
+    return inTurn(new Job({}, []), { reads: source }, async () => fileSource(source, hasher));
   }
-  // The caller may clear its filter while the upload is still under way.
-  if (source instanceof BloomFilter) return sourceOf(source.clone());
+  if (source instanceof BloomFilter) return filterSource(source);
   // A filter from `bitloom/js`, or from another copy of the package, is of another class.
   const bytes = isBytes(source) ? source : (source as Partial<BloomFilter> | undefined)?.toBytes?.();
   if (!bytes) throw typeError('source', 'a BloomFilter, its saved bytes or the path of its file', source);
-  return sourceOf(BloomFilter.fromBytes(bytes, { backend: hasher.backend }));
+  return filterSource(BloomFilter.fromBytes(bytes, { backend: hasher.backend }));
 }
 
 function eachChunk(stored: StoredFilter, index: number, task: (pages: Pages) => Promise<unknown>): Promise<void> {
@@ -101,9 +125,9 @@ export async function downloadFilter(stored: StoredFilter, hasher: Hasher): Prom
   if (byteLength > availableMemory()) {
     throw new RangeError(`${byteLength} bytes do not fit the memory that this process may use: download to a file`);
   }
-  const store = new FilterBits(stored.shape, hasher.scratch);
+  const store = new FilterStore(PAGED, stored.shape, hasher.backend).setTarget(stored.descriptor.target);
   await fetchAll(stored, (firstPage, payload) =>
-    eachView(store, firstPage, payload.length, (view, at) => view.set(payload.subarray(at, at + view.length)))
+    eachView(store.parts, firstPage, payload.length, (view, at) => view.set(payload.subarray(at, at + view.length)))
   );
   return new BloomFilter(store);
 }
@@ -111,9 +135,11 @@ export async function downloadFilter(stored: StoredFilter, hasher: Hasher): Prom
 export function downloadFile(stored: StoredFilter, path: string, options: ReplaceOptions): Promise<void> {
   const job = new Job(checkOptions(options, ['force']), ['force']);
   return withOutput(job, { writes: path }, (destination) =>
-    replaceFile(destination, job, (file) => {
-      const writer = new FilterWriter(file, stored.shape);
-      return fetchAll(stored, (firstPage, payload) => writer.write(firstPage, payload));
+    replaceFile(destination, job, async (file) => {
+      const { shape, target } = stored.descriptor;
+      const output = beginFilter(file, headerFieldsOf('BloomFilter', shape, target), byteLengthOf(shape));
+      await fetchAll(stored, (firstPage, payload) => writePages(output, firstPage, payload));
+      finishFilter(output);
     })
   );
 }

@@ -14,6 +14,7 @@ const anySize = fc.oneof(
   fc.record({
     capacity: fc.oneof(fc.integer({ min: 1, max: 20_000 }), fc.integer({ min: 400_000, max: 500_000 })),
     errorRate: fc.constantFrom(0.6, 0.25, 0.1, 0.05, 0.03, 0.01, 0.007, 1e-3, 1e-4, 1e-6, 1e-9, 1e-13),
+    overfill: fc.constant(true),
   }),
   fc.record({
     bits: fc.oneof(fc.integer({ min: 1, max: 300 }), fc.integer({ min: 3e6, max: 4e6 })),
@@ -42,9 +43,9 @@ describe.each(BACKENDS)('%s', (backend) => {
   });
 
   test.each([
-    { capacity: 2000, errorRate: 0.01 },
-    { capacity: 300_000, errorRate: 0.01 },
-    { capacity: 150_000, errorRate: 1e-4 },
+    { capacity: 2000, errorRate: 0.01, overfill: true },
+    { capacity: 300_000, errorRate: 0.01, overfill: true },
+    { capacity: 150_000, errorRate: 1e-4, overfill: true },
     { bits: 2_200_000, hashes: 3 },
   ])('answers the same through has and hasMany when overfilled: %j', (size) => {
     const filter = new BloomFilter({ ...size, backend });
@@ -129,19 +130,20 @@ describe.each(BACKENDS)('%s', (backend) => {
     expect(() => filter.merge({})).toThrow(TypeError);
   });
 
-  test.each([{ capacity: 50_000 }, { capacity: 50_000, errorRate: 1e-4 }, { bits: 500_000, hashes: 5 }])(
-    'estimates its size and error rate: %j',
-    (size) => {
-      const filter = new BloomFilter({ ...size, backend });
-      filter.addMany(Int32Array.from(range(80_000)));
-      expect(filter.estimateSize() / 80_000).toBeCloseTo(1, 1.6);
-      const measured = sum(filter.hasMany(Int32Array.from(range(1e6, (i) => -1 - i)))) / 1e6;
-      expect(filter.estimateErrorRate() / measured).toBeCloseTo(1, 0.8);
-    }
-  );
+  test.each([
+    { capacity: 50_000, overfill: true },
+    { capacity: 50_000, errorRate: 1e-4, overfill: true },
+    { bits: 500_000, hashes: 5 },
+  ])('estimates its size and error rate: %j', (size) => {
+    const filter = new BloomFilter({ ...size, backend });
+    filter.addMany(Int32Array.from(range(80_000)));
+    expect(filter.estimateSize() / 80_000).toBeCloseTo(1, 1.6);
+    const measured = sum(filter.hasMany(Int32Array.from(range(1e6, (i) => -1 - i)))) / 1e6;
+    expect(filter.estimateErrorRate() / measured).toBeCloseTo(1, 0.8);
+  });
 
   test('shows when it is saturated', () => {
-    const filter = filterOf(urls(100_000));
+    const filter = filterOf(urls(100_000), { overfill: true });
     expect(filter.estimateErrorRate()).toBeGreaterThan(0.99);
     expect(filter.estimateSize()).toBeGreaterThan(50_000);
     expect(filter.estimateSize()).toBeLessThan(Infinity);
@@ -166,8 +168,8 @@ describe.each(BACKENDS)('%s', (backend) => {
 });
 
 test.each([
-  [undefined, TypeError, 'options must be an object { capacity, errorRate, seed, backend }, got undefined'],
-  [1000, TypeError, 'options must be an object { capacity, errorRate, seed, backend }, got 1000'],
+  [undefined, TypeError, 'options must be an object { capacity, errorRate, overfill, seed, backend }, got undefined'],
+  [1000, TypeError, 'options must be an object { capacity, errorRate, overfill, seed, backend }, got 1000'],
   [{}, TypeError, /capacity .* got undefined/],
   [{ capacity: '10' }, TypeError, /capacity .* got "10"/],
   [{ capacity: 0 }, RangeError, /capacity .* got 0/],

@@ -2,7 +2,7 @@ import { BloomFilter, falsePositiveRate, optimalBits, optimalHashes, planBloom }
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { range, sum } from '../support';
-import { savedShape } from '../support/reference';
+import { payloadOf, savedShape } from '../support/reference';
 
 function integers(count, first) {
   const keys = new Float64Array(count);
@@ -25,12 +25,13 @@ function exactRate(filter) {
   const saved = filter.toBytes();
   const { bits, linesPerKey, probesPerLine } = savedShape(saved);
   let total = 0;
-  for (let at = 64; at < saved.length; at += 4100) {
-    const lines = Math.min(4096, saved.length - 4 - at) / 64;
+  const payload = payloadOf(saved);
+  for (let at = 0; at < payload.length; at += 4096) {
+    const lines = Math.min(4096, payload.length - at) / 64;
     let passing = 0;
     for (let line = 0; line < lines; line++) {
       let set = 0;
-      for (let i = 0; i < 64; i++) set += BITS_IN_BYTE[saved[at + line * 64 + i]];
+      for (let i = 0; i < 64; i++) set += BITS_IN_BYTE[payload[at + line * 64 + i]];
       passing += (set / 512) ** probesPerLine;
     }
     total += lines * (passing / lines) ** linesPerKey;

@@ -86,7 +86,7 @@ describe('a fault gets one line and exit 2', () => {
     ['bitloom dups in --memory lots', "'lots' is invalid. Expected a size"],
     ['bitloom build in', "'-o, --output <filter>' not specified"],
     ['bitloom biuld', 'Did you mean build?'],
-    ['bitloom check in in', 'in: not a saved BloomFilter'],
+    ['bitloom check in in', 'in: not a saved filter'],
     ['bitloom check damaged in --invert', 'damaged: page 1 is damaged'],
     ['ulimit -f 20; bitloom build in -o out -n 1e5 -t 2', 'out: file too large'],
     ['ulimit -f 20; bitloom split in -o folder --shards 2', 'folder: file too large'],

@@ -1,7 +1,7 @@
 import { BloomFilter, CountingBloomFilter, GuavaBloomFilter, ParquetBloomFilter, ScalableBloomFilter } from 'bitloom';
 import { buildSync } from 'esbuild';
 import { describe, expect, test } from 'vitest';
-import { BACKENDS, inFreshNode, range, sum, utf8 } from '../support';
+import { BACKENDS, inFreshNode, KEY_OPTIONS, range, sum, utf8 } from '../support';
 import { xxh64 } from './models';
 
 const FIXED = { CountingBloomFilter, GuavaBloomFilter, ParquetBloomFilter };
@@ -44,14 +44,25 @@ describe.each(Object.entries(ALL))('%s', (name, Type) => {
         expect([...many.hasLines(utf8(`\n${queries.join('\n')}\n`))]).toEqual([0, ...answers]);
       });
 
+      test('tells which keys of a batch were new, and is made from a batch', () => {
+        const [single, many, short] = range(3, () => make(Type, capacity, { backend }));
+        const wereNew = members.map((key) => +single.add(key));
+        expect([...many.addEach(members)]).toEqual(wereNew);
+        expect([...short.addEach(['a', 'b', 'a'])]).toEqual([1, 1, 0]);
+        const size = Type === ScalableBloomFilter ? { initialCapacity: capacity } : { capacity };
+        expect(Type.from(members.values(), { ...size, backend }).equals(single)).toBe(true);
+        const fitted = Type.from(new Set(members), { errorRate: 0.001, backend });
+        expect([fitted.hasMany(members).includes(0), fitted.errorRate]).toEqual([false, 0.001]);
+      });
+
       test('loads its bytes and its JSON on the other backend', () => {
         const other = backend === 'js' ? 'wasm' : 'js';
         const filter = filled(Type, capacity, members, { backend });
         expect(filter.equals(filled(Type, capacity, members, { backend: other }))).toBe(true);
         const offset = Buffer.concat([Buffer.of(9), filter.toBytes()]).subarray(1);
         for (const loaded of [
-          Type.fromBytes(offset, { backend: other }),
-          Type.fromBytes(filter.toBytes().buffer, { backend: other }),
+          Type.fromBytes(offset, { backend: other, ...KEY_OPTIONS[name] }),
+          Type.fromBytes(filter.toBytes().buffer, { backend: other, ...KEY_OPTIONS[name] }),
           Type.fromJSON(JSON.stringify(filter), { backend: other }),
         ]) {
           expect([loaded.backend, loaded.equals(filter)]).toEqual([other, true]);
@@ -133,12 +144,12 @@ describe.each(Object.entries(FIXED))('%s with another', (name, Type) => {
     const filter = make(Type, 100);
     const Other = Type === GuavaBloomFilter ? ParquetBloomFilter : GuavaBloomFilter;
     expect(filter.equals(make(Type, 1000))).toBe(false);
-    expect(() => filter.merge(make(Type, 1000))).toThrow(/same shape, got \(.*\) and \(.*\)/);
+    expect(() => filter.merge(make(Type, 1000))).toThrow(/same shape and seed, got \(.*\) and \(.*\)/);
     expect(() => filter.union(make(Other, 100))).toThrow(`other must be a ${name}`);
   });
 
   test('shows that it is overfilled', () => {
-    const filter = filled(Type, 5000, keys(100_000));
+    const filter = filled(Type, 5000, keys(100_000), Type === CountingBloomFilter ? { overfill: true } : {});
     expect(filter.estimateErrorRate()).toBeGreaterThan(0.99);
     expect(filter.estimateSize()).toBeLessThan(Infinity);
   });

@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { readFileSync } from 'fs';
 import { describe, expect, test } from 'vitest';
 import { anyKey, BACKENDS, range, sum, utf8 } from '../support';
-import { countersOf, hex, payloadOf } from './models';
+import { payloadOf } from '../support/reference';
+import { countersOf, hex } from './models';
 
 const SETTINGS = BACKENDS.flatMap((backend) => [200, 100_000].map((capacity) => ({ backend, capacity })));
 
@@ -80,7 +81,7 @@ describe.each(SETTINGS.map((options) => [options.backend, options.capacity, opti
     });
 
     test('never takes a counter below zero when false positives are deleted', () => {
-      const filter = make();
+      const filter = make({ overfill: true });
       filter.addMany(range(2 * options.capacity));
       const before = countersOf(filter);
       expect(filter.deleteMany(range(50_000, (i) => -1 - i))).toBeGreaterThan(10);
@@ -91,7 +92,7 @@ describe.each(SETTINGS.map((options) => [options.backend, options.capacity, opti
 
 test('adds counters up to 15 in a union, and takes the smaller in an intersection', () => {
   const [a, b] = [0, 1e6].map((first) => {
-    const filter = new CountingBloomFilter({ capacity: 1000 });
+    const filter = new CountingBloomFilter({ capacity: 1000, overfill: true });
     filter.addMany(range(12_000, (i) => first + (i % 3000)));
     return filter;
   });
@@ -125,7 +126,7 @@ test.each([1, 10, 100])('meets the rate 1e-4 on average at capacity %i', (capaci
 test.each(BACKENDS)('loads a file of format version 1 on %s, and deletes exactly what is in it', (backend) => {
   const saved = readFileSync('test/filters/golden/v1-counting.bloom');
   const filter = CountingBloomFilter.fromBytes(saved, { backend });
-  expect([filter.seed, saved.equals(filter.toBytes())]).toEqual([0xffffffff, true]);
+  expect([filter.seed, filter.capacity]).toEqual([0xffffffff, undefined]);
   expect(filter.deleteMany(range(900, (i) => `key-${i % 600}`))).toBe(900);
   expect(sum(countersOf(filter))).toBe(0);
   expect(() => BloomFilter.fromBytes(saved)).toThrow('it is a CountingBloomFilter');

@@ -98,7 +98,13 @@ test.each([
   ['010700000001000000000000000000', /too long/],
   ['', /cut short/],
 ])('says what is wrong with the bytes "%s"', (bytes, message) => {
-  const load = () => GuavaBloomFilter.fromBytes(Buffer.from(bytes, 'hex'));
+  const load = () => GuavaBloomFilter.fromBytes(Buffer.from(bytes, 'hex'), { funnel: 'utf8' });
   expect(load).toThrow(FormatError);
   expect(load).toThrow(message);
+});
+
+test('a loaded filter must be told its funnel', () => {
+  const saved = GuavaBloomFilter.from(['a'], { funnel: 'utf16le' }).toBytes();
+  expect(() => GuavaBloomFilter.fromBytes(saved)).toThrow(/funnel is required.*utf16le/);
+  expect(GuavaBloomFilter.fromBytes(saved, { funnel: 'utf16le' }).has('a')).toBe(true);
 });

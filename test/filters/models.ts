@@ -2,6 +2,7 @@
 import murmur from 'murmurhash3js-revisited';
 import xxhash from 'xxhash-wasm';
 import { range } from '../support';
+import { payloadOf } from '../support/reference';
 
 const { h64Raw } = await xxhash();
 
@@ -39,12 +40,6 @@ export function parquetModel(byteLength, values) {
     SALTS.forEach((salt, i) => (words[8 * block + i] |= 1 << Number(BigInt.asUintN(32, hash * salt) >> 27n)));
   }
   return Buffer.from(words.buffer);
-}
-
-/** The payload of something in bitloom's format, without the header and the checksums. */
-export function payloadOf(saved) {
-  const pages = range(Math.ceil((saved.length - 64) / 4100), (i) => saved.subarray(64 + 4100 * i, 4164 + 4100 * i));
-  return Buffer.concat(pages.map((page) => page.subarray(0, -4)));
 }
 
 export function countersOf(filter) {

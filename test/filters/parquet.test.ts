@@ -1,7 +1,7 @@
 import { FormatError, ParquetBloomFilter } from 'bitloom';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { anyKey, anyString, BACKENDS, keyBytes, range, sum, utf8 } from '../support';
+import { anyKey, anyString, BACKENDS, keyBytes, randomBytes, range, sum, utf8 } from '../support';
 import { hex, littleEndian, parquetModel } from './models';
 
 const TYPES = {
@@ -45,7 +45,7 @@ test.each([
 
 test('reads fields in any order', () => {
   const header = Buffer.from('2c1c00001c1c00001c1c000005024000', 'hex');
-  expect(ParquetBloomFilter.fromBytes(Buffer.concat([header, Buffer.alloc(32)])).byteLength).toBe(32);
+  expect(ParquetBloomFilter.fromBytes(Buffer.concat([header, Buffer.alloc(32)]), { type: 'any' }).byteLength).toBe(32);
 });
 
 test('takes the smallest power of two that really meets the rate', () => {
@@ -81,7 +81,38 @@ test.each([
   [`1540${UNIONS}0000`, /too long/],
   [hex(utf8('PAR1')), /whole Parquet file/],
 ])('says what is wrong with the header %s', (header, message) => {
-  const load = () => ParquetBloomFilter.fromBytes(Buffer.concat([Buffer.from(header, 'hex'), Buffer.alloc(32)]));
+  const load = () =>
+    ParquetBloomFilter.fromBytes(Buffer.concat([Buffer.from(header, 'hex'), Buffer.alloc(32)]), { type: 'any' });
   expect(load).toThrow(FormatError);
   expect(load).toThrow(message);
+});
+
+test('a loaded filter must be told the type of its keys', () => {
+  const saved = ParquetBloomFilter.from([7], { type: 'INT32' }).toBytes();
+  for (const options of [undefined, {}, { backend: 'js' }]) {
+    expect(() => ParquetBloomFilter.fromBytes(saved, options)).toThrow(/type is required.*INT32/);
+  }
+  expect(ParquetBloomFilter.fromBytes(saved, { type: 'INT32' }).has(7)).toBe(true);
+});
+
+test.each(BACKENDS)('finds UUIDs as text in a column of their bytes on %s', (backend) => {
+  const uuids = range(100, (i) => randomBytes(16, 1000 * i));
+  const texts = uuids.map((bytes) => hex(bytes).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'));
+  const column = ParquetBloomFilter.from(uuids, { type: 'FIXED_LEN_BYTE_ARRAY' });
+  const filter = ParquetBloomFilter.fromBytes(column.toBytes(), { type: 'UUID', backend });
+  for (const keys of [uuids, texts, uuids.map(hex), texts.map((text) => text.toUpperCase())]) {
+    expect([filter.hasMany(keys).includes(0), keys.every((key) => filter.has(key))]).toEqual([false, true]);
+  }
+  expect(ParquetBloomFilter.fromJSON(filter.toJSON()).type).toBe('UUID');
+  for (const key of ['not a UUID', texts[0].slice(1), uuids[0].subarray(1), 7])
+    expect(() => filter.has(key)).toThrow(/UUID/);
+});
+
+test("makes no filter that Arrow's reader refuses, but loads one", () => {
+  for (const size of [{ capacity: 1.1e8 }, { bytes: 2 ** 27 + 32 }]) {
+    expect(() => new ParquetBloomFilter(size)).toThrow(/128 MiB.*Arrow/);
+  }
+  const large = Buffer.alloc(19 + 2 ** 28);
+  large.write('1580808080021c1c00001c1c00001c1c000000', 'hex');
+  expect(ParquetBloomFilter.fromBytes(large, { type: 'INT64' }).byteLength).toBe(2 ** 28);
 });

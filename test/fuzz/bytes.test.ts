@@ -1,11 +1,13 @@
 import { BloomFilter } from 'bitloom';
+import { readFileSync } from 'fs';
 import { describe, expect, test } from 'vitest';
-import { BACKENDS } from '../support';
+import { BACKENDS, KEY_OPTIONS } from '../support';
 import { fuzz, withinMemory, withinTime } from './harness';
-import { damageBytes, forge } from './mutations';
+import { damageBytes, forge, forgeFormat1 } from './mutations';
 import { expectSameBytes, expectUsable, FOREIGN, SEALED } from './samples';
 
-const readerOf = (Type) => (bytes, round) => Type.fromBytes(bytes, { backend: BACKENDS[round & 1] });
+const readerOf = (Type) => (bytes, round) =>
+  Type.fromBytes(bytes, { backend: BACKENDS[round & 1], ...KEY_OPTIONS[Type.name] });
 
 describe.each(Object.entries(SEALED))('%s.fromBytes', (_, [Type, samples]) => {
   const saved = samples.map((sample) => Buffer.from(sample.toBytes()));
@@ -31,6 +33,30 @@ describe.each(Object.entries(SEALED))('%s.fromBytes', (_, [Type, samples]) => {
       },
     });
     expect(Math.min(loaded, refused)).toBeGreaterThan(40);
+  });
+});
+
+describe.each([
+  ['BitArray', 'format/golden/v1.bits'],
+  ['BloomFilter', 'format/golden/v1-paged.bloom'],
+  ['BloomFilter', 'format/golden/v1-textbook.bloom'],
+  ['CountingBloomFilter', 'filters/golden/v1-counting.bloom'],
+  ['ScalableBloomFilter', 'filters/golden/v1-scalable.bloom'],
+])('%s.fromBytes of %s', (name, file) => {
+  const saved = readFileSync(`test/${file}`);
+  const read = readerOf(SEALED[name][0]);
+
+  test('refuses every accident', async () => {
+    const check = (_, input) => expect(saved.equals(input)).toBe(true);
+    expect(
+      (await fuzz({ rounds: 200, mutate: (random) => damageBytes(random, saved), read, check })).refused
+    ).toBeGreaterThan(150);
+  });
+
+  test('loads a forged header as something usable, or refuses it', async () => {
+    const mutate = (random) => forgeFormat1(random, saved);
+    const { loaded, refused } = await fuzz({ rounds: 300, mutate, read, check: expectUsable });
+    expect(Math.min(loaded, refused)).toBeGreaterThan(15);
   });
 });
 

@@ -1,9 +1,8 @@
 // Ways to damage saved data. Each takes the harness's source of randomness.
-import { payloadOf } from '../filters/models';
 import { range } from '../support';
-import { loadReference } from '../support/reference';
+import { loadReference, openEnvelope } from '../support/reference';
 
-const { envelope } = await loadReference();
+const { envelope, envelopeV1 } = await loadReference();
 
 const POWERS = [3, 6, 9, 10, 15, 25, 31, 32, 34, 37, 41, 53].flatMap((power) => [2 ** power, 2 ** power + 1]);
 const ODD_NUMBERS = [0, 1, 2, 3, 7, 255, -1, 0.5, 0.99, 1e-12, 1e-300, 1e300, NaN, Infinity, ...POWERS];
@@ -33,28 +32,16 @@ export function damageBytes({ below, pick }, original) {
   return bytes;
 }
 
-/** The fields of each envelope in valid data. A scalable filter has several. */
-function openEnvelopes(saved) {
-  if (saved.length === 0) return [];
-  const length = Number(saved.readBigUInt64LE(8));
-  const end = 64 + length + 4 * Math.ceil(length / 4096);
-  const parameters = range(5, (i) => saved.readDoubleLE(16 + 8 * i));
-  const payload = payloadOf(saved.subarray(0, end));
-  return [{ kind: saved[6], seed: saved.readUInt32LE(56), parameters, payload }, ...openEnvelopes(saved.subarray(end))];
-}
-
-/** Changes what headers say and then makes every checksum valid, which reaches the checks behind them. */
+/** Changes what the header says and then makes every checksum valid, which reaches the checks behind them. */
 export function forge(random, saved) {
   const { below, pick } = random;
-  const envelopes = openEnvelopes(Buffer.from(saved));
-  const fields = pick([envelopes[0], pick(envelopes)]);
-  const { parameters, kind } = fields;
-  const changeParameter = (i = below(5)) => (parameters[i] = oddNumber(random, parameters[i]));
-  // The payload's length follows the size, so that the lie is consistent.
+  const fields = openEnvelope(Buffer.from(saved));
+  const { parameters, kind, sections } = fields;
+  const changeParameter = (i = below(parameters.length)) => (parameters[i] = oddNumber(random, parameters[i]));
+  // The first section's length follows its size, so that the lie is consistent.
   const resize = () => {
-    const length = Math.ceil((changeParameter(kind === 1 ? 0 : 1) * (kind === 3 ? 4 : 1)) / 8);
-    if (length >= 0 && length < 50_000) fields.payload = Buffer.alloc(length, pick([0, 0x11, 0xff]));
-    else if (length > 0 && length < 2 ** 64) fields.length = length;
+    const length = Math.ceil((changeParameter([0, 1, 1, 4][kind - 1]) * (kind === 3 ? 4 : 1)) / 8);
+    if (length >= 0 && length < 50_000) sections[0] = Buffer.alloc(length, pick([0, 0x11, 0xff]));
   };
   for (let left = pick([1, 1, 2]); left > 0; left--) {
     pick([
@@ -64,12 +51,35 @@ export function forge(random, saved) {
       resize,
       resize,
       () => (fields[pick(['kind', 'hash', 'version', 'seed'])] = below(6)),
-      () => (fields.length = pick([0, 1, ...POWERS, 2n ** 64n - 1n])),
-      () => (fields.payload = damageBytes(random, fields.payload)),
-      () => envelopes.splice(below(envelopes.length + 1), below(2), pick(envelopes)),
+      () => parameters.push(pick(ODD_NUMBERS.slice(1))),
+      () => (sections[0] = damageBytes(random, sections[0])),
+      () => sections.splice(below(sections.length + 1), below(2), pick(sections)),
     ])();
   }
-  return Buffer.concat(envelopes.map(envelope));
+  return envelope(fields);
+}
+
+/** The same for format 1, where a scalable filter is several envelopes and each states its length. */
+export function forgeFormat1(random, saved) {
+  const { below, pick } = random;
+  const envelopes = [];
+  for (let rest = saved; rest.length > 0; ) {
+    const length = Number(rest.readBigUInt64LE(8));
+    const pages = range(Math.ceil(length / 4096), (i) => rest.subarray(64 + 4100 * i).subarray(0, 4096));
+    const parameters = range(5, (i) => rest.readDoubleLE(16 + 8 * i));
+    envelopes.push({ kind: rest[6], seed: rest.readUInt32LE(56), parameters, payload: Buffer.concat(pages, length) });
+    rest = rest.subarray(64 + length + 4 * pages.length);
+  }
+  const fields = pick([envelopes[0], pick(envelopes)]);
+  const i = below(5);
+  pick([
+    () => (fields.parameters[i] = oddNumber(random, fields.parameters[i])),
+    () => (fields[pick(['kind', 'hash', 'version', 'seed'])] = below(6)),
+    () => (fields.length = pick([0, 1, ...POWERS, 2n ** 64n - 1n])),
+    () => (fields.payload = damageBytes(random, fields.payload)),
+    () => envelopes.splice(below(envelopes.length + 1), below(2), pick(envelopes)),
+  ])();
+  return Buffer.concat(envelopes.map(envelopeV1));
 }
 
 const ODD_VALUES = [undefined, null, true, '', '1', '__proto__', 'constructor', '\ud800', [], [[]], {}];

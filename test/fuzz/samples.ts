@@ -36,9 +36,14 @@ export function expectUsable(structure) {
     expect(structure.count() + structure.clone().not().count()).toBe(structure.length);
     return;
   }
-  structure.add('single');
-  structure.addMany(KEYS);
-  expect([structure.has('single'), structure.hasMany(KEYS).includes(0)]).toEqual([true, false]);
+  try {
+    structure.add('single');
+    structure.addMany(KEYS);
+    expect([structure.has('single'), structure.hasMany(KEYS).includes(0)]).toEqual([true, false]);
+  } catch (error) {
+    // A forged header can make a filter full, which it must then say.
+    if (!/^the filter is full/.test(error.message)) throw error;
+  }
   const rate = structure.estimateErrorRate();
   expect([rate >= 0 && rate <= 1, Number.isFinite(structure.estimateSize())]).toEqual([true, true]);
 }

@@ -47,7 +47,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
 
   test.runIf(HAS_VECTORS)("reads and rebuilds Parquet's filter", () => {
     const saved = readFileSync(join(VECTORS, 'parquet/bloom_filter.xxhash.bin'));
-    const loaded = ParquetBloomFilter.fromBytes(saved, { backend });
+    const loaded = ParquetBloomFilter.fromBytes(saved, { type: 'BYTE_ARRAY', backend });
     expectMatch(saved, loaded, new ParquetBloomFilter({ bytes: 1024, backend }), [
       'hello',
       'parquet',

@@ -41,3 +41,13 @@ test('without WASM it says why, gives the same answers, and refuses an explicit 
   expect(result.reason).toMatch(/WebAssembly/);
   expect(result.explicit).toMatch(/"wasm" is not available: .*WebAssembly/);
 });
+
+test.each(['wasm', 'js'])('long keys hash alike on %s where TextEncoder has no encodeInto', (backend) => {
+  const script = `const { BloomFilter } = require('bitloom');
+    const keys = Array.from({ length: 40 }, (_, i) => 'ké'.repeat(i * i * 20));
+    const filter = BloomFilter.from(keys, { backend: '${backend}' });
+    filter.add('x'.repeat(112));
+    console.log(JSON.stringify(filter));`;
+  const polyfill = 'globalThis.TextEncoder = class { encode(text) { return Buffer.from(text); } };';
+  expect(inFreshNode(polyfill + script)).toEqual(inFreshNode(script));
+});

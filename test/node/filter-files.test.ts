@@ -36,7 +36,18 @@ describe.each([
 
   it('is described and verified', async () => {
     const { bits, hashes, seed, byteLength: bytes } = filter;
-    const info = { layout: 'bits' in shape ? 'textbook' : 'paged', bits, hashes, seed, bytes, fileBytes: saved.length };
+    const target = 'bits' in shape ? {} : { capacity: filter.capacity, errorRate: filter.errorRate, overfill: false };
+    const info = {
+      kind: 'BloomFilter',
+      format: 2,
+      ...target,
+      layout: 'bits' in shape ? 'textbook' : 'paged',
+      bits,
+      hashes,
+      seed,
+      bytes,
+      fileBytes: saved.length,
+    };
     expect(await filterInfo(file('f', saved))).toEqual(info);
     expect(await verifyFilter(createReadStream(path('f')))).toMatchObject({
       ...info,
@@ -95,10 +106,9 @@ describe('damaged data', () => {
   });
 
   it('with a header that claims 128 GiB allocates next to nothing', () => {
-    const header = Buffer.from(saved.slice(0, 64));
-    header.writeBigUInt64LE(2n ** 37n, 8);
+    const header = Buffer.from(saved.slice(0, 76));
     header.writeDoubleLE(2 ** 40, 24);
-    header.writeUInt32LE(Number(xxhash64(header.subarray(0, 60)) & 0xffffffffn), 60);
+    header.writeUInt32LE(Number(xxhash64(header.subarray(0, 72)) & 0xffffffffn), 72);
     const { message, allocated } = inFreshNode(`
       let allocated = 0;
       WebAssembly.Memory = new Proxy(WebAssembly.Memory, {

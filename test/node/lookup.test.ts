@@ -4,6 +4,7 @@ import { truncateSync, writeFileSync } from 'fs';
 import { PassThrough } from 'stream';
 import { describe, expect, it } from 'vitest';
 import { utf8 } from '../support';
+import { payloadOf } from '../support/reference';
 import { collect, filterOf, KIB, MIB, textOf, urls, useFolder, withPageZeroed } from './support';
 
 const { file } = useFolder();
@@ -13,7 +14,7 @@ const queries = urls(30_000, 8000);
 const SHAPES = {
   paged: { capacity: 4e6, errorRate: 0.01, seed: 7 },
   textbook: { bits: 40_000_003, hashes: 5 },
-  'crowded paged': { capacity: 10_000, errorRate: 0.1 },
+  'crowded paged': { capacity: 10_000, errorRate: 0.1, overfill: true },
   'crowded textbook': { bits: 50_001, hashes: 2 },
 };
 const MEMORIES = { fits: 256 * MIB, 'does not fit': 256 * KIB };
@@ -72,11 +73,12 @@ describe.each(Object.keys(MEMORIES))('a large filter file that %s', (fit) => {
   const saved = filter.toBytes();
   const memory = MEMORIES[fit];
 
-  it('needs only the header to open, and one page for a key', async () => {
-    const page = Math.floor((saved.findIndex((byte, at) => at >= 64 && (at - 64) % 4100 < 4096 && byte) - 64) / 4100);
-    const onePage = new Uint8Array(saved.length);
-    onePage.set(saved.subarray(0, 64));
-    onePage.set(saved.subarray(64 + page * 4100, 64 + (page + 1) * 4100), 64 + page * 4100);
+  it('needs only the first page and its own for a key', async () => {
+    const page = payloadOf(saved).findIndex(Boolean) >> 12;
+    const onePage = saved.slice();
+    payloadOf(onePage)
+      .fill(0xff, 4096, page * 4096)
+      .fill(0xff, (page + 1) * 4096);
     const opened = await openFilter(file('f', onePage), { memory });
     expect(opened.has(members[0])).toBe(true);
     opened.close();

@@ -62,5 +62,5 @@ export async function collect(job) {
 
 /** A saved filter with one page zeroed, checksum and all. Unverified, its keys would all be absent. */
 export function withPageZeroed(saved, page) {
-  return saved.slice().fill(0, 64 + page * 4100, 64 + (page + 1) * 4100);
+  return saved.slice().fill(0, 76 + page * 4096, 76 + (page + 1) * 4096);
 }

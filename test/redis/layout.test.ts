@@ -4,13 +4,12 @@ import { RedisBloomFilter, RedisFilterError } from 'bitloom/redis';
 import { createHash } from 'crypto';
 import { describe, expect, it } from 'vitest';
 import { randomSource, range, sum } from '../support';
+import { payloadOf } from '../support/reference';
 import { beforeCommand, failure, keysOf, MEDIUM, sameBytes, useRedis } from './support';
 
 const PAGE = 4096;
 
 const popcount = (bytes) => sum([...bytes].map((byte) => byte.toString(2).replace(/0/g, '').length));
-
-const payloadOf = (local) => Buffer.concat(local.store.parts);
 
 describe('the layout', () => {
   const redis = useRedis('server');
@@ -18,7 +17,7 @@ describe('the layout', () => {
   it('is a descriptor, and strings of pages that each end with two counters and a stamp', async () => {
     const { client } = redis;
     await (await RedisBloomFilter.create(client, 'a:{b}%', MEDIUM)).addMany(keysOf(1000));
-    const payload = payloadOf(BloomFilter.from(keysOf(1000), MEDIUM));
+    const payload = payloadOf(BloomFilter.from(keysOf(1000), MEDIUM).toBytes());
     const { id, ...fields } = JSON.parse(await client.get('bitloom:a:%7Bb%7D%25:meta'));
     expect(id).toMatch(/^[0-9a-f]{16}$/);
     expect(fields).toEqual({

@@ -54,3 +54,6 @@ export function inFreshNode(script, flags = []) {
 export function sameBytes(a, b) {
   return Buffer.compare(a, b) === 0;
 }
+
+/** What `fromBytes` must be told of the classes whose bytes do not tell the type of their keys. */
+export const KEY_OPTIONS = { GuavaBloomFilter: { funnel: 'utf8' }, ParquetBloomFilter: { type: 'any' } };

@@ -1,6 +1,6 @@
 // docs/formats.md, followed step by step in BigInt with another library's XXH64. It shares no code with bitloom.
 import xxhashWasm from 'xxhash-wasm';
-import { keyBytes } from '.';
+import { keyBytes, range } from '.';
 
 const u32 = (value) => BigInt.asUintN(32, value);
 
@@ -41,46 +41,102 @@ export async function loadReference() {
     return Array.from({ length: shape.linesPerKey }, (_, i) => spread(hash, i, shape.bits));
   }
 
-  /** A saved structure with valid checksums, whatever the fields say. */
-  function envelope({ kind, parameters, seed = 0, payload, length = payload.length, version = 1, hash = 1 }) {
-    const header = Buffer.alloc(64);
+  const checksumOf = (bytes, low, high) => Number(u32(xxh64(bytes, (BigInt(high) << 32n) | BigInt(low))));
+  const words = (values) => Buffer.from(Uint32Array.from(values).buffer);
+  const pagesOf = (bytes) => range(Math.ceil(bytes.length / 4096), (i) => bytes.subarray(4096 * i, 4096 * (i + 1)));
+
+  function sealHeader(header, { kind, version, hash = 1, parameters }) {
     header.write('\x89BLM', 'latin1');
     header.writeUInt16LE(version, 4);
     header.set([kind, hash], 6);
-    header.writeBigUInt64LE(BigInt(length), 8);
     parameters.forEach((value, i) => header.writeDoubleLE(value, 16 + 8 * i));
+    const checksum = checksumOf(header.subarray(0, -4), 0, 0);
+    header.writeUInt32LE(checksum, header.length - 4);
+    return checksum;
+  }
+
+  /** Format 1 with valid checksums, whatever the fields say. */
+  function envelopeV1({ seed = 0, payload, length = payload.length, ...fields }) {
+    const header = Buffer.alloc(64);
+    header.writeBigUInt64LE(BigInt(length), 8);
     header.writeUInt32LE(seed, 56);
-    const checksum = u32(xxh64(header.subarray(0, 60), 0));
-    header.writeUInt32LE(Number(checksum), 60);
-    const pieces = [header];
-    for (let page = 0; page * 4096 < payload.length; page++) {
-      const bytes = payload.subarray(page * 4096, (page + 1) * 4096);
-      const sum = Buffer.alloc(4);
-      sum.writeUInt32LE(Number(u32(xxh64(bytes, (checksum << 32n) | BigInt(page)))));
-      pieces.push(bytes, sum);
+    const checksum = sealHeader(header, { version: 1, ...fields });
+    return Buffer.concat([
+      header,
+      ...pagesOf(payload).flatMap((page, i) => [page, words([checksumOf(page, i, checksum)])]),
+    ]);
+  }
+
+  /** Format 2 with valid checksums, whatever the fields say. Each of `additions` is a list of keys. */
+  function envelope({ seed = 0, payload, sections = [payload], additions = [], lastMark = 0x2e, ...fields }) {
+    const header = Buffer.alloc(20 + 8 * fields.parameters.length);
+    header.writeUInt32LE(fields.parameters.length, 8);
+    header.writeUInt32LE(seed, 12);
+    const checksum = sealHeader(header, { version: 2, ...fields });
+    const pages = sections.flatMap(pagesOf);
+    const table = words(pages.map((page, i) => checksumOf(page, i, checksum)));
+    const index = words(pagesOf(table).map((page, i) => checksumOf(page, pages.length + i, checksum)));
+    let last = checksumOf(index, 0xffffffff, checksum);
+    const pieces = [header, ...sections, table, index, words([last])];
+    for (const keys of additions) {
+      const hashes = Buffer.from(BigUint64Array.from(keys, (key) => xxh64(keyBytes(key), seed)).buffer);
+      pieces.push(Buffer.of(0xc5), words([keys.length]), hashes, words([(last = checksumOf(hashes, last, 0))]));
     }
-    return Buffer.concat(pieces);
+    return Buffer.concat([...pieces, Buffer.of(lastMark)]);
   }
 
-  function savedFilter(keys, shape) {
-    const payload = new Uint8Array(Math.ceil(shape.bits / 8));
+  /** The fields of a `BloomFilter` of these keys. `shape` may have the `capacity` and `errorRate` to record. */
+  function filterFields(keys, shape) {
+    const { layout, bits, linesPerKey, probesPerLine, seed, capacity = 0, errorRate = 0, overfill = false } = shape;
+    const payload = new Uint8Array(Math.ceil(bits / 8));
     for (const key of keys) for (const bit of bitsOf(key, shape)) payload[bit >> 3] |= 1 << (bit & 7);
-    const parameters = [shape.layout === 'paged' ? 1 : 2, shape.bits, shape.linesPerKey, shape.probesPerLine];
-    return envelope({ kind: 2, parameters, seed: shape.seed, payload });
+    const parameters = [layout === 'paged' ? 1 : 2, bits, linesPerKey, probesPerLine, capacity, errorRate, +overfill];
+    return { kind: 2, parameters, seed, payload };
   }
 
-  return { xxh64, bitsOf, envelope, savedFilter };
+  const savedFilter = (keys, shape) => envelope(filterFields(keys, shape));
+
+  /** A plain or counting filter as release 0.1.0 would have saved it. */
+  function asFormat1(saved) {
+    const { kind, seed, parameters, sections } = openEnvelope(saved);
+    return envelopeV1({ kind, seed, parameters: parameters.slice(0, 4), payload: sections[0] });
+  }
+
+  return { xxh64, bitsOf, envelope, envelopeV1, filterFields, savedFilter, asFormat1 };
 }
 
-/** The shape in a saved filter's header. */
+/** The length in bits of each section, for the kinds by their number. */
+const SECTION_BITS = {
+  1: ([length]) => [length],
+  2: ([, bits]) => [bits],
+  3: ([, counters]) => [4 * counters],
+  4: ([, , stages, , ...rest]) => range(stages, (i) => rest[3 * i]),
+};
+
+/** The fields and sections of valid data in format 2. */
+export function openEnvelope(saved) {
+  const bytes = Buffer.from(saved.buffer, saved.byteOffset, saved.length);
+  const parameters = range(bytes.readUInt32LE(8), (i) => bytes.readDoubleLE(16 + 8 * i));
+  let at = 20 + 8 * parameters.length;
+  const sections = SECTION_BITS[bytes[6]](parameters).map((bits) => bytes.subarray(at, (at += Math.ceil(bits / 8))));
+  return { kind: bytes[6], seed: bytes.readUInt32LE(12), parameters, sections };
+}
+
+/** The bits or counters of a saved filter, without the header and the checksums. */
+export const payloadOf = (saved) => openEnvelope(saved).sections[0];
+
+/** The shape and target in a saved filter's header. */
 export function savedShape(saved) {
-  const header = Buffer.from(saved.subarray(0, 64));
-  const [layout, bits, linesPerKey, probesPerLine] = [16, 24, 32, 40].map((at) => header.readDoubleLE(at));
+  const { seed, parameters } = openEnvelope(saved);
+  const [layout, bits, linesPerKey, probesPerLine, capacity, errorRate, overfill] = parameters;
   return {
     layout: layout === 1 ? 'paged' : 'textbook',
     bits,
     linesPerKey,
     probesPerLine,
-    seed: header.readUInt32LE(56),
+    seed,
+    capacity,
+    errorRate,
+    overfill,
   };
 }

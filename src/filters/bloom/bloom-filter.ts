@@ -1,33 +1,22 @@
-import { checkBytes, checkInteger, checkOptions, checkSeed, typeError } from '../../check';
-import { readHeader, writeHeader } from '../../format/header';
+import { checkInteger, checkOptions, checkSeed } from '../../check';
+import { CONTENTS, Contents } from '../../format/codec';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../../format/json';
-import { checkPadding, checkSavedLength, load, save } from '../../format/pages';
-import { BackendOptions, backendOf, scratchFor } from '../../kernel/backend';
-import { Batch, listKeys } from '../../kernel/keys/batch';
-import { xxh64Hasher } from '../../kernel/hashing/hashers';
-import type { Key } from '../../kernel/keys/keys';
-import { AND, OR } from '../../kernel/abi/memory-map';
-import type { Geometry } from '../../kernel/segment';
-import { Filter } from '../filter';
-import { FilterBits } from '../filter-bits';
-import { BloomTarget, MAX_FILTER_BITS, planGeometry } from '../plan';
-import {
-  byteLengthOf,
-  checkSameShape,
-  describeShape,
-  estimateErrorRate,
-  estimateSize,
-  headerFieldsOf,
-  MAX_HASHES,
-  shapeInHeader,
-  shapeOf,
-} from '../shape';
+import { loadBytes } from '../../format/load';
+import { saveBytes } from '../../format/save';
+import type { BackendOptions } from '../../kernel/backend';
+import type { Batch } from '../../kernel/keys/batch';
+import type { Layout } from '../../kernel/probing/layout';
+import { PAGED, TEXTBOOK } from '../../kernel/probing/layouts';
+import { filterOf, FilterOptions } from '../filter';
+import { FilterStore } from '../filter-store';
+import { MergeableFilter } from '../mergeable-filter';
+import { MAX_FILTER_BITS, SIZED_OPTIONS } from '../plan';
+import { ENGINE } from '../readable-filter';
+import { contentsOf, FilterCodec, MAX_HASHES, sectionOf, shapeInHeader, targetInHeader } from '../saved-shape';
+import type { Shape } from '../shape';
+import { planTarget, SizedOptions } from '../target';
 
-/** What every filter takes besides its size. */
-export interface FilterOptions extends BackendOptions {
-  /** An integer from 0 to 2^32 − 1. The default is 0, so that processes agree. */
-  seed?: number;
-}
+const KIND = 'BloomFilter';
 
 /** The textbook filter: `hashes` probes anywhere in `bits` bits. */
 export interface TextbookSize {
@@ -38,168 +27,106 @@ export interface TextbookSize {
 }
 
 /** A size, as a target or in textbook terms, with a seed and a backend. */
-export type BloomOptions = (BloomTarget | TextbookSize) & FilterOptions;
+export type BloomOptions = SizedOptions | (TextbookSize & FilterOptions);
 
-function geometryOf(options: BloomOptions): Geometry {
-  if ('bits' in Object(options) || 'hashes' in Object(options)) {
-    const { bits, hashes } = checkOptions(options as TextbookSize, ['bits', 'hashes', 'seed', 'backend']);
-    return {
-      layout: 'textbook',
-      bits: checkInteger('bits', bits, 1, MAX_FILTER_BITS),
-      linesPerKey: checkInteger('hashes', hashes, 1, MAX_HASHES),
-      probesPerLine: 1,
-    };
+/** @internal */
+export function layoutOfShape({ layout }: Shape): Layout {
+  return layout === 'paged' ? PAGED : TEXTBOOK;
+}
+
+function allocate(options: BloomOptions): FilterStore {
+  if (!('bits' in Object(options) || 'hashes' in Object(options))) {
+    const [shape, target] = planTarget(checkOptions(options as SizedOptions, SIZED_OPTIONS));
+    return new FilterStore(PAGED, shape, options.backend, target);
   }
-  const { capacity, errorRate } = checkOptions(options as BloomTarget, ['capacity', 'errorRate', 'seed', 'backend']);
-  return planGeometry(capacity, errorRate);
-}
-
-function allocate(options: BloomOptions): FilterBits {
-  const geometry = geometryOf(options);
+  const { bits, hashes } = checkOptions(options as TextbookSize, ['bits', 'hashes', 'seed', 'backend']);
   const { seed = 0, backend } = options;
-  return new FilterBits(shapeOf(geometry, checkSeed(seed)), scratchFor(backend));
+  const shape: Shape = {
+    layout: 'textbook',
+    bits: checkInteger('bits', bits, 1, MAX_FILTER_BITS),
+    linesPerKey: checkInteger('hashes', hashes, 1, MAX_HASHES),
+    probesPerLine: 1,
+    seed: checkSeed(seed),
+  };
+  return new FilterStore(TEXTBOOK, shape, backend);
 }
 
-/** A set that takes a few bits a key. It never forgets a key, and is wrong about absent ones at a chosen rate. */
-export class BloomFilter extends Filter {
-  /** @internal */
-  readonly store: FilterBits;
-
-  /** `{ capacity, errorRate }` gives the fast paged layout, and `{ bits, hashes }` the textbook one. */
+/**
+ * A set that takes a few bits a key. It never forgets a key, and is wrong about absent ones at a chosen rate.
+ * @example
+ * const seen = new BloomFilter({ capacity: 1_000_000, errorRate: 1e-4 });
+ * seen.add('https://example.com/'); // true: it was new
+ * seen.has('https://example.org/'); // false
+ */
+export class BloomFilter extends MergeableFilter {
+  /**
+   * @param options `{ capacity, errorRate }` gives the fast paged layout, and `{ bits, hashes }` the textbook one.
+   * @throws RangeError if the filter would be over 256 GiB.
+   */
   constructor(options: BloomOptions);
   /** @internal */
-  constructor(store: FilterBits);
-  constructor(source: BloomOptions | FilterBits) {
-    const store = source instanceof FilterBits ? source : allocate(source);
-    super(xxh64Hasher(store.scratch.backend), store.shape.seed);
-    this.store = store;
+  constructor(store: FilterStore);
+  constructor(source: BloomOptions | FilterStore) {
+    super(source instanceof FilterStore ? source : allocate(source));
   }
 
-  /** A filter of these keys, with their count for its capacity unless one is given. */
-  static from(batch: Batch, options: Partial<BloomTarget> & FilterOptions = {}): BloomFilter {
-    const { capacity } = checkOptions(options, ['capacity', 'errorRate', 'seed', 'backend']);
-    const keys = capacity === undefined ? listKeys(batch) : undefined;
-    const filter = new BloomFilter({ ...options, capacity: keys ? keys.length || 1 : (capacity as number) });
-    filter.addMany(keys ?? batch);
-    return filter;
+  /**
+   * A filter of these keys. Its capacity is their count, unless you give one to leave room for more.
+   * @example BloomFilter.from(['apple', 'pear'], { errorRate: 1e-6 });
+   */
+  static from(batch: Batch, options: Partial<SizedOptions> = {}): BloomFilter {
+    return filterOf((sized) => new BloomFilter(sized), batch, options, SIZED_OPTIONS);
   }
 
-  /** Loads what `toBytes` saved. Throws `FormatError` if it is damaged or something else. */
+  /**
+   * Loads what `toBytes` saved, in this release or an earlier one.
+   * @throws FormatError if the data is damaged, cut short or of another kind.
+   */
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: BackendOptions): BloomFilter {
-    const saved = checkBytes('bytes', bytes);
-    const hasher = xxh64Hasher(backendOf(options));
-    const header = readHeader(hasher, saved, 'BloomFilter');
-    const shape = shapeInHeader(header);
-    checkSavedLength(header, saved.length);
-    const store = new FilterBits(shape, hasher.scratch);
-    const { parts } = store;
-    load(hasher, header, saved, parts);
-    checkPadding(parts[parts.length - 1], shape.bits);
-    return new BloomFilter(store);
+    return loadBytes(BLOOM_CODEC, bytes, options);
   }
 
   /** Loads what `toJSON` returned, or its text. */
   static fromJSON(json: SavedJSON | string, options?: BackendOptions): BloomFilter {
-    return BloomFilter.fromBytes(bytesOfSavedJSON('BloomFilter', json), options);
+    return BloomFilter.fromBytes(bytesOfSavedJSON(KIND, json), options);
   }
 
-  /** The number of bits. */
-  get bits(): number {
-    return this.store.shape.bits;
-  }
-
-  /** How many bits a key sets. */
-  get hashes(): number {
-    return this.store.shape.linesPerKey * this.store.shape.probesPerLine;
-  }
-
-  /** The memory that the bits take. */
-  get byteLength(): number {
-    return byteLengthOf(this.store.shape);
-  }
-
-  add(key: Key): boolean {
-    const { hasher } = this;
-    return this.store.setKey(hasher.hash(key, this.seed | 0, 0), hasher.scratch.hashes[1]) === 0;
-  }
-
-  has(key: Key): boolean {
-    const { hasher } = this;
-    return this.store.testKey(hasher.hash(key, this.seed | 0, 0), hasher.scratch.hashes[1]) === 1;
-  }
-
-  /** Adds every key of another filter, which must have the same shape and seed. */
-  merge(other: BloomFilter): this {
-    this.store.combine(OR, this.matchingStore(other));
-    return this;
-  }
-
-  /** A new filter with the keys of both. */
-  union(other: BloomFilter): BloomFilter {
-    return this.combined(OR, other);
-  }
-
-  /** A new filter with the keys that are in both. It errs more than one built from just those keys. */
-  intersection(other: BloomFilter): BloomFilter {
-    return this.combined(AND, other);
-  }
-
-  /** Removes every key. */
-  clear(): void {
-    this.store.clear();
-  }
-
-  /** An independent copy. */
-  clone(): BloomFilter {
-    return new BloomFilter(this.store.clone());
-  }
-
-  /** Whether the other filter has the same shape, seed and bits. */
-  equals(other: BloomFilter): boolean {
-    const store = storeOf(other);
-    return describeShape(store.shape) === describeShape(this.store.shape) && this.store.equals(store);
-  }
-
-  /** About how many distinct keys were added, judging by the bits that are set. */
-  estimateSize(): number {
-    return estimateSize(this.store.shape, this.store.popcount());
-  }
-
-  /** The error rate now, judging by the bits that are set. It nears 1 in an overfilled filter. */
-  estimateErrorRate(): number {
-    return estimateErrorRate(this.store.shape, this.store.popcount());
-  }
-
-  /** A copy of the filter in bitloom's format, with checksums. */
+  /**
+   * A copy of the filter in bitloom's format, with checksums.
+   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   */
   toBytes(): Uint8Array {
-    return save(this.hasher, writeHeader(this.hasher, headerFieldsOf(this.store.shape)), this.store.parts);
+    return saveBytes(this);
   }
 
   /** The same as `toBytes`, in a form for `JSON.stringify`. */
   toJSON(): SavedJSON {
-    return toSavedJSON('BloomFilter', this);
+    return toSavedJSON(KIND, this);
   }
 
   /** @internal */
-  protected probeRun(count: number, write: boolean): void {
-    this.store.probeRun(count, write);
+  [CONTENTS](): Contents {
+    return contentsOf(KIND, this[ENGINE]);
   }
 
   /** @internal */
-  private matchingStore(other: BloomFilter): FilterBits {
-    checkSameShape(this.store.shape, storeOf(other).shape);
-    return other.store;
+  protected get kind(): string {
+    return KIND;
   }
 
-  private combined(operation: number, other: BloomFilter): BloomFilter {
-    const source = this.matchingStore(other);
-    const result = this.clone();
-    result.store.combine(operation, source);
-    return result;
+  /** @internal */
+  protected around(store: FilterStore): BloomFilter {
+    return new BloomFilter(store);
   }
 }
 
-function storeOf(other: unknown): FilterBits {
-  if (other instanceof BloomFilter) return other.store;
-  throw typeError('other', 'a BloomFilter', other);
-}
+/** @internal */
+export const BLOOM_CODEC: FilterCodec<BloomFilter> = {
+  kind: KIND,
+  sectionsOf(header) {
+    const shape = shapeInHeader(header);
+    return [sectionOf(layoutOfShape(shape), shape)];
+  },
+  restore: (header, [store]) => new BloomFilter(store.setTarget(targetInHeader(header))),
+  additionsGoTo: ([store]) => store,
+};

@@ -1,88 +1,64 @@
-import type { FilterOptions } from '../bloom/bloom-filter';
-import { countZeros } from '../filter';
-import { BloomTarget, planGeometry } from '../plan';
-import {
-  describeShape,
-  estimateErrorRate,
-  estimateSize,
-  headerFieldsOf,
-  Shape,
-  shapeInHeader,
-  shapeOf,
-} from '../shape';
-import { checkBytes, checkOptions, checkSeed } from '../../check';
-import { impossibleHeader, readHeader, writeHeader } from '../../format/header';
+import { checkOptions } from '../../check';
+import { CONTENTS, Contents } from '../../format/codec';
+import { impossibleHeader } from '../../format/header';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../../format/json';
-import { checkSavedLength, load, save } from '../../format/pages';
-import { ADD, DELETE, TEST } from '../../kernel/abi/actions';
-import { BackendOptions, backendOf } from '../../kernel/backend';
+import { loadBytes } from '../../format/load';
+import { saveBytes } from '../../format/save';
+import { DELETE } from '../../kernel/abi/probing';
+import type { BackendOptions } from '../../kernel/backend';
 import type { Batch } from '../../kernel/keys/batch';
-import type { Block } from '../../kernel/memory/block';
-import { CellLayout, Cells } from '../../kernel/cells';
-import { combineCounters, countInUse } from '../../kernel/memory/counters';
-import { xxh64Hasher } from '../../kernel/hashing/hashers';
-import type { Backend } from '../../kernel/interfaces';
-import { probeCounters } from '../../kernel/js/counting';
 import type { Key } from '../../kernel/keys/keys';
 import type { LineOptions } from '../../kernel/keys/lines';
-import { countingBinary } from '../../kernel/wasm/binaries';
-import { CellFilter } from '../cell-filter';
+import { COUNTING } from '../../kernel/probing/layouts';
+import { filterOf } from '../filter';
+import { FilterStore } from '../filter-store';
+import { MergeableFilter } from '../mergeable-filter';
+import { SIZED_OPTIONS } from '../plan';
+import { ENGINE } from '../readable-filter';
+import { contentsOf, FilterCodec, sectionOf, shapeInHeader, targetInHeader } from '../saved-shape';
+import { planTarget, SizedOptions } from '../target';
 
 /** The options of a `CountingBloomFilter`. */
-export type CountingOptions = BloomTarget & FilterOptions;
+export type CountingOptions = SizedOptions;
 
 const KIND = 'CountingBloomFilter';
 /** 64 GiB. */
 const MAX_COUNTERS = 2 ** 37;
 
-const LAYOUT: CellLayout = { binary: countingBinary, twin: probeCounters, cellBits: 4, digestWords: 2 };
-
-/** A shape that is already known, which only this file can pass for options. */
-class Planned {
-  constructor(readonly shape: Shape, readonly backend?: Backend) {}
-}
-
-function plan(options: CountingOptions): Planned {
-  const {
-    capacity,
-    errorRate,
-    seed = 0,
-    backend,
-  } = checkOptions(options, ['capacity', 'errorRate', 'seed', 'backend']);
-  const geometry = planGeometry(capacity, errorRate);
-  if (geometry.bits > MAX_COUNTERS) throw new RangeError(`capacity ${capacity} needs more than the limit of 64 GiB`);
-  return new Planned(shapeOf(geometry, checkSeed(seed)), backend);
+function allocate(options: CountingOptions): FilterStore {
+  const [shape, target] = planTarget(checkOptions(options, SIZED_OPTIONS));
+  if (shape.bits > MAX_COUNTERS)
+    throw new RangeError(`capacity ${target.capacity} needs more than the limit of 64 GiB`);
+  return new FilterStore(COUNTING, shape, options.backend, target);
 }
 
 /**
  * A Bloom filter that can delete, at four times the memory. Every `add` counts, so a key that was added
  * twice takes two deletions. A counter that reaches 15 stays there, so no key is lost to an overflow.
+ * @example
+ * const online = new CountingBloomFilter({ capacity: 10_000 });
+ * online.add('ada');
+ * online.delete('ada'); // true
  */
-export class CountingBloomFilter extends CellFilter {
-  /** @internal */
-  private readonly shape: Shape;
-
+export class CountingBloomFilter extends MergeableFilter {
   constructor(options: CountingOptions);
   /** @internal */
-  constructor(planned: Planned);
-  constructor(source: CountingOptions | Planned) {
-    const { shape, backend } = source instanceof Planned ? source : plan(source);
-    const hasher = xxh64Hasher(backend);
-    super(hasher, shape.seed, new Cells(LAYOUT, shape, hasher.scratch));
-    this.shape = shape;
+  constructor(store: FilterStore);
+  constructor(source: CountingOptions | FilterStore) {
+    super(source instanceof FilterStore ? source : allocate(source));
   }
 
-  /** Loads what `toBytes` saved. Throws `FormatError` if it is damaged or something else. */
+  /** A filter of these keys. Its capacity is their count, unless you give one to leave room for more. */
+  static from(batch: Batch, options: Partial<CountingOptions> = {}): CountingBloomFilter {
+    return filterOf((sized) => new CountingBloomFilter(sized), batch, options, SIZED_OPTIONS);
+  }
+
+  /**
+   * Loads what `toBytes` saved, in this release or an earlier one.
+   * @throws FormatError if the data is damaged, cut short or of another kind.
+   */
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: BackendOptions): CountingBloomFilter {
-    const saved = checkBytes('bytes', bytes);
-    const backend = backendOf(options);
-    const header = readHeader(xxh64Hasher(backend), saved, KIND);
-    const shape = shapeInHeader(header, LAYOUT.cellBits);
-    if (shape.layout !== 'paged') throw impossibleHeader(header);
-    checkSavedLength(header, saved.length);
-    const filter = new CountingBloomFilter(new Planned(shape, backend));
-    load(filter.hasher, header, saved, filter.cells.parts);
-    return filter;
+    return loadBytes(COUNTING_CODEC, bytes, options);
   }
 
   /** Loads what `toJSON` returned, or its text. */
@@ -90,52 +66,38 @@ export class CountingBloomFilter extends CellFilter {
     return CountingBloomFilter.fromBytes(bytesOfSavedJSON(KIND, json), options);
   }
 
-  add(key: Key): boolean {
-    return !this.cells.probeKey(ADD, this.hasher.hash(key, this.seed | 0, 0));
-  }
-
-  has(key: Key): boolean {
-    return this.cells.probeKey(TEST, this.hasher.hash(key, this.seed | 0, 0));
-  }
-
   /**
    * Undoes one `add` of the key. Returns false, and changes nothing, if the key is absent. Delete only keys
    * that you added: a false positive cannot be told from them, and deleting one takes from other keys.
    */
   delete(key: Key): boolean {
-    return this.cells.probeKey(DELETE, this.hasher.hash(key, this.seed | 0, 0));
+    return this[ENGINE].probeKey(DELETE, key) === 1;
   }
 
   /** Deletes every key, and returns how many were present. If a key is invalid, some before it may be deleted. */
   deleteMany(batch: Batch): number {
     let deleted = 0;
-    this.hashKeys(batch, (count) => (deleted += this.deleteRun(count)));
+    this.hashKeys(batch, (count, _, digests) => (deleted += this[ENGINE].probeRun(DELETE, digests, count)));
     return deleted;
   }
 
-  /** Deletes each line of UTF-8 text, and returns how many were present. */
+  /** Deletes each line of text, and returns how many were present. */
   deleteLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): number {
+    // Check the whole text first. Otherwise a retry with the right encoding would delete its first lines twice.
+    this.hashText(bytes, options, () => undefined);
     let deleted = 0;
-    this.hashText(bytes, options, (count) => (deleted += this.deleteRun(count)));
+    this.hashText(bytes, options, (count, _first, _offset, { hashes }) => {
+      deleted += this[ENGINE].probeRun(DELETE, hashes, count);
+    });
     return deleted;
   }
 
-  estimateSize(): number {
-    return estimateSize(this.shape, this.countersInUse());
-  }
-
-  estimateErrorRate(): number {
-    return estimateErrorRate(this.shape, this.countersInUse());
-  }
-
-  /** A copy of the filter in bitloom's format, with checksums. */
+  /**
+   * A copy of the filter in bitloom's format, with checksums.
+   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   */
   toBytes(): Uint8Array {
-    const header = writeHeader(this.hasher, {
-      ...headerFieldsOf(this.shape),
-      kind: KIND,
-      payloadBytes: this.byteLength,
-    });
-    return save(this.hasher, header, this.cells.parts);
+    return saveBytes(this);
   }
 
   /** The same as `toBytes`, in a form for `JSON.stringify`. */
@@ -144,31 +106,28 @@ export class CountingBloomFilter extends CellFilter {
   }
 
   /** @internal */
+  [CONTENTS](): Contents {
+    return contentsOf(KIND, this[ENGINE]);
+  }
+
+  /** @internal */
   protected get kind(): string {
     return KIND;
   }
 
   /** @internal */
-  protected describeShape(): string {
-    return describeShape(this.shape);
-  }
-
-  /** @internal */
-  protected emptyCopy(): CountingBloomFilter {
-    return new CountingBloomFilter(new Planned(this.shape, this.backend));
-  }
-
-  /** @internal */
-  protected combineBlocks(operation: number, target: Block, source: Block): void {
-    combineCounters(operation, target, source);
-  }
-
-  private deleteRun(count: number): number {
-    this.cells.probeRun(DELETE, count);
-    return count - countZeros(this.hasher.scratch.answers, count);
-  }
-
-  private countersInUse(): number {
-    return this.cells.blocks.reduce((sum, block) => sum + countInUse(block), 0);
+  protected around(store: FilterStore): CountingBloomFilter {
+    return new CountingBloomFilter(store);
   }
 }
+
+/** @internal */
+export const COUNTING_CODEC: FilterCodec<CountingBloomFilter> = {
+  kind: KIND,
+  sectionsOf(header) {
+    const shape = shapeInHeader(header);
+    if (shape.layout !== 'paged' || shape.bits > MAX_COUNTERS) throw impossibleHeader(header);
+    return [sectionOf(COUNTING, shape)];
+  },
+  restore: (header, [store]) => new CountingBloomFilter(store.setTarget(targetInHeader(header))),
+};

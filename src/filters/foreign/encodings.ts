@@ -47,6 +47,24 @@ export function utf16le(value: unknown, name: string): Key {
   return bytes;
 }
 
+const UUID_TEXT = /^[0-9a-f]{8}(-?)[0-9a-f]{4}\1[0-9a-f]{4}\1[0-9a-f]{4}\1[0-9a-f]{12}$/i;
+const UUID_BYTES = 16;
+
+/** Parquet stores a UUID as its 16 bytes, in the order in which they are written. */
+export function uuid(value: unknown, name: string): Key {
+  if (isBytes(value) && value.length === UUID_BYTES) return value;
+  if (typeof value !== 'string' || !UUID_TEXT.test(value)) {
+    throw (typeof value === 'string' || isBytes(value) ? rangeError : typeError)(
+      name,
+      'a UUID as text or 16 bytes',
+      value
+    );
+  }
+  const digits = value.replace(/-/g, '');
+  for (let at = 0; at < UUID_BYTES; at += 4) sharedView.setUint32(at, parseInt(digits.slice(2 * at, 2 * at + 8), 16));
+  return bytesOfLength(UUID_BYTES);
+}
+
 function fourByteInteger(value: unknown, name: string, max: number): Key {
   const integer = typeof value === 'bigint' ? Number(value) : (value as number);
   if (!Number.isInteger(integer) || integer < -0x80000000 || integer > max) {

@@ -1,14 +1,13 @@
+import { checkChoice } from '../../check';
 import { FormatError } from '../../format/format-error';
 import { bytesOfSavedJSON, parseSavedJSON, SavedJSON, toSavedJSON } from '../../format/json';
-import { ADD, TEST } from '../../kernel/abi/actions';
-import type { Batch, RunVisitor } from '../../kernel/keys/batch';
-import type { Block } from '../../kernel/memory/block';
-import type { Cells } from '../../kernel/cells';
 import type { Hasher } from '../../kernel/hashing/hasher';
+import type { Batch, RunVisitor } from '../../kernel/keys/batch';
 import type { Key } from '../../kernel/keys/keys';
 import type { LineOptions, LineVisitor } from '../../kernel/keys/lines';
-import { combine, popcount } from '../../kernel/memory/words';
-import { CellFilter } from '../cell-filter';
+import type { FilterStore } from '../filter-store';
+import { MergeableFilter } from '../mergeable-filter';
+import { ENGINE } from '../readable-filter';
 import { Encoding, hashEncoded } from './encodings';
 
 /** Adds to the other library's bytes what they lack. */
@@ -19,18 +18,56 @@ export interface ForeignJSON extends SavedJSON {
   checksum: number;
 }
 
-/** How a filter's keys become bytes. */
+/**
+ * How a filter's keys become bytes.
+ * @internal
+ */
 export interface KeyType {
   readonly encode: Encoding;
   /** Whether the bytes of a line of UTF-8 text are such a key. */
   readonly takesLines?: boolean;
 }
 
+/** @internal */
+interface NamedKeyType extends KeyType {
+  readonly name: string;
+  /** What errors call a key. */
+  readonly label: string;
+}
+
+/** @internal */
+const KEY_TYPE = /* @__PURE__ */ Symbol('key type');
+
+/**
+ * The key type that an option names. Saved bytes do not tell it, and with a wrong one members would be absent.
+ * @internal
+ */
+export function keyTypeOf(option: string, types: Record<string, KeyType>, name: unknown): NamedKeyType {
+  const names = Object.keys(types);
+  if (name === undefined) {
+    throw new TypeError(`${option} is required, since the saved bytes do not tell it: one of ${names.join(', ')}`);
+  }
+  const chosen = checkChoice(option, names, name);
+  return { ...types[chosen], name: chosen, label: `a key for the ${option} "${chosen}"` };
+}
+
+/**
+ * Fills a store from the end of saved data, whose length has been checked.
+ * @internal
+ */
+export function withSavedBits(store: FilterStore, saved: Uint8Array): FilterStore {
+  store.parts[0].set(saved.subarray(saved.length - store.byteLength));
+  return store;
+}
+
 function checksumOf(hasher: Hasher, keys: string, bytes: Uint8Array): number {
   return hasher.hash(bytes, hasher.hash(keys, 0, 0), 0) >>> 0;
 }
 
-/** The bytes and the name of the key type in what `toJSON` returned, or in its text. */
+/**
+ * The bytes and the name of the key type in what `toJSON` returned, or in its text.
+ * @internal
+ */
 export function readForeignJSON(hasher: Hasher, kind: string, keyNames: string[], json: unknown): [Uint8Array, string] {
   const bytes = bytesOfSavedJSON(kind, json);
   const { keys, checksum } = parseSavedJSON(json) as ForeignJSON;
@@ -38,32 +75,27 @@ export function readForeignJSON(hasher: Hasher, kind: string, keyNames: string[]
   throw new FormatError(`the saved ${kind} is damaged: its keys, data and checksum do not agree`);
 }
 
-/** A filter in another library's format: a header, and then the bits as they lie in memory. */
-export abstract class ForeignFilter extends CellFilter {
+/** A filter in another library's format: a header, and then the bits as they lie in memory. It never refuses a key. */
+export abstract class ForeignFilter extends MergeableFilter {
   /** @internal */
-  private readonly keyType: KeyType;
-  private readonly keyName: string;
-  /** What errors call a key. */
-  private readonly label: string;
+  declare readonly [KEY_TYPE]: NamedKeyType;
 
   /** @internal */
-  protected constructor(hasher: Hasher, cells: Cells, keyType: KeyType, option: string, keyName: string) {
-    super(hasher, 0, cells);
-    this.keyType = keyType;
-    this.keyName = keyName;
-    this.label = `a key for the ${option} "${keyName}"`;
+  protected constructor(store: FilterStore, keyType: NamedKeyType) {
+    super(store);
+    Object.defineProperty(this, KEY_TYPE, { value: keyType });
   }
 
-  add(key: Key): boolean {
-    return !this.cells.probeKey(ADD, this.hasher.hash(this.keyType.encode(key, this.label), 0, 0));
+  override add(key: Key): boolean {
+    return super.add(this.encode(key));
   }
 
-  has(key: Key): boolean {
-    return this.cells.probeKey(TEST, this.hasher.hash(this.keyType.encode(key, this.label), 0, 0));
+  override has(key: Key): boolean {
+    return super.has(this.encode(key));
   }
 
-  estimateSize(): number {
-    const setBits = this.popcount();
+  override estimateSize(): number {
+    const setBits = this[ENGINE].count();
     // Finite even when every bit is set.
     const fill = Math.min(setBits, this.bits - 0.5) / this.bits;
     return setBits && Math.max(1, Math.round((-Math.log1p(-fill) * this.bits) / this.hashes));
@@ -74,46 +106,37 @@ export abstract class ForeignFilter extends CellFilter {
     const header = this.header();
     const saved = new Uint8Array(header.length + this.byteLength);
     saved.set(header);
-    saved.set(this.cells.parts[0], header.length);
+    saved.set(this[ENGINE].parts[0], header.length);
     return saved;
   }
 
   /** `toBytes` in a form for `JSON.stringify`, with the type of the keys and a checksum. */
   toJSON(): ForeignJSON {
     const keys = this.keyName;
-    return { ...toSavedJSON(this.kind, this), keys, checksum: checksumOf(this.hasher, keys, this.toBytes()) };
+    return { ...toSavedJSON(this.kind, this), keys, checksum: checksumOf(this[ENGINE].hasher, keys, this.toBytes()) };
   }
 
   /** @internal */
   protected abstract header(): ArrayLike<number>;
 
-  /**
-   * Takes the bits from the end of saved data, whose length has been checked.
-   * @internal
-   */
-  protected loadBits(saved: Uint8Array): this {
-    this.cells.parts[0].set(saved.subarray(saved.length - this.byteLength));
-    return this;
+  /** @internal */
+  protected get keyName(): string {
+    return this[KEY_TYPE].name;
   }
 
   /** @internal */
-  protected popcount(): number {
-    return popcount(this.cells.blocks[0]);
-  }
-
-  /** @internal */
-  protected describeShape(): string {
+  protected override describeShape(): string {
     return `${this.bits} bits, ${this.hashes} hashes, ${this.keyName} keys`;
   }
 
   /** @internal */
-  protected combineBlocks(operation: number, target: Block, source: Block): void {
-    combine(operation, target, source);
+  protected override encode(key: Key): Key {
+    return this[KEY_TYPE].encode(key, this[KEY_TYPE].label);
   }
 
   /** @internal */
   protected override hashKeys(batch: Batch, visit: RunVisitor): number {
-    return hashEncoded(this.hasher, batch, this.keyType.encode, this.label, visit);
+    return hashEncoded(this[ENGINE].hasher, batch, this[KEY_TYPE].encode, this[KEY_TYPE].label, visit);
   }
 
   /** @internal */
@@ -122,7 +145,7 @@ export abstract class ForeignFilter extends CellFilter {
     options: LineOptions | undefined,
     visit: LineVisitor
   ): number {
-    if (this.keyType.takesLines) return super.hashText(bytes, options, visit);
-    throw new TypeError(`a line of UTF-8 text is not ${this.label}: pass the keys as a batch`);
+    if (this[KEY_TYPE].takesLines) return super.hashText(bytes, options, visit);
+    throw new TypeError(`a line of UTF-8 text is not ${this[KEY_TYPE].label}: pass the keys as a batch`);
   }
 }

@@ -1,26 +1,35 @@
-import { BloomTarget, DEFAULT_ERROR_RATE } from '../plan';
-import { checkBytes, checkChoice, checkInteger, checkOptions, checkRate, rangeError } from '../../check';
+import { checkBytes, checkInteger, checkOptions, checkRate, rangeError } from '../../check';
 import { checkLength, FormatError } from '../../format/format-error';
 import { viewOf } from '../../format/header';
 import { BackendOptions, backendOf } from '../../kernel/backend';
-import { CellLayout, Cells } from '../../kernel/cells';
 import { murmur128Hasher } from '../../kernel/hashing/hashers';
-import { probeGuava } from '../../kernel/js/guava';
-import { guavaBinary } from '../../kernel/wasm/binaries';
+import type { Batch } from '../../kernel/keys/batch';
+import { GUAVA } from '../../kernel/probing/layouts';
+import { filterOf } from '../filter';
+import { FilterStore } from '../filter-store';
 import { int32, int64, javaUtf8, utf16le } from '../foreign/encodings';
-import { ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from '../foreign/foreign-filter';
+import {
+  ForeignFilter,
+  ForeignJSON,
+  KeyType,
+  keyTypeOf,
+  readForeignJSON,
+  withSavedBits,
+} from '../foreign/foreign-filter';
+import { BloomTarget, DEFAULT_ERROR_RATE } from '../plan';
+import type { Shape } from '../shape';
 
 /** Guava's `stringFunnel(UTF_8)` or `byteArrayFunnel`, `unencodedCharsFunnel`, `integerFunnel` and `longFunnel`. */
 export type Funnel = 'utf8' | 'utf16le' | 'int32' | 'int64';
 
 /** What a `GuavaBloomFilter` takes besides its size or bytes. */
 export interface GuavaOptions extends BackendOptions {
-  /** How keys become bytes, which Guava does not save. The default is `'utf8'`. */
+  /** How keys become bytes, which Guava does not save. The default for a new filter is `'utf8'`. */
   funnel?: Funnel;
 }
 
 const KIND = 'GuavaBloomFilter';
-const LAYOUT: CellLayout = { binary: guavaBinary, twin: probeGuava, cellBits: 1, digestWords: 4 };
+const OPTIONS = ['capacity', 'errorRate', 'funnel', 'backend'];
 const FUNNELS: Record<Funnel, KeyType> = {
   utf8: { encode: javaUtf8, takesLines: true },
   utf16le: { encode: utf16le },
@@ -34,19 +43,14 @@ const MAX_HASHES = 255;
 /** One block: 2 GiB. */
 const MAX_WORDS = 0x10000000;
 
-/** A size that is already known, which only this file can pass for options. */
-class Sized {
-  constructor(readonly words: number, readonly hashes: number, readonly options: GuavaOptions) {}
+/** Guava spreads a key's bits over the whole filter, so the textbook's estimates hold for it. */
+function shapeOfWords(words: number, hashes: number): Shape {
+  return { layout: 'textbook', bits: 64 * words, linesPerKey: hashes, probesPerLine: 1, seed: 0 };
 }
 
 /** Rounds as `BloomFilter.create` of Guava 31 does, so that filters made on either side can be merged. */
-function size(options: BloomTarget & GuavaOptions): Sized {
-  const { capacity, errorRate = DEFAULT_ERROR_RATE } = checkOptions(options, [
-    'capacity',
-    'errorRate',
-    'funnel',
-    'backend',
-  ]);
+function allocate(options: BloomTarget & GuavaOptions): FilterStore {
+  const { capacity, errorRate = DEFAULT_ERROR_RATE, backend } = options;
   checkInteger('capacity', capacity, 1, Number.MAX_SAFE_INTEGER);
   const bits = Math.floor((-capacity * Math.log(checkRate('errorRate', errorRate))) / (Math.LN2 * Math.LN2));
   const hashes = Math.max(1, Math.round((bits / capacity) * Math.LN2));
@@ -54,10 +58,11 @@ function size(options: BloomTarget & GuavaOptions): Sized {
   if (bits > 64 * MAX_WORDS) {
     throw new RangeError(`capacity ${capacity} at errorRate ${errorRate} needs more than the limit of 2 GiB`);
   }
-  return new Sized(Math.max(1, Math.ceil(bits / 64)), hashes, options);
+  const shape = shapeOfWords(Math.max(1, Math.ceil(bits / 64)), hashes);
+  return new FilterStore(GUAVA, shape, backend, { capacity, errorRate, overfill: true });
 }
 
-function readSize(saved: Uint8Array, options: GuavaOptions): Sized {
+function readShape(saved: Uint8Array): Shape {
   if (saved.length < HEADER_BYTES) throw new FormatError(`the Guava filter is cut short: ${saved.length} bytes`);
   const [strategy, hashes] = saved;
   const view = viewOf(saved);
@@ -72,32 +77,40 @@ function readSize(saved: Uint8Array, options: GuavaOptions): Sized {
   if (hashes === 0 || words < 1) throw new FormatError(`no Guava filter has ${hashes} hashes and ${words} words`);
   checkLength('Guava filter', saved.length, HEADER_BYTES + 8 * words);
   if (words > MAX_WORDS) throw new FormatError(`a Guava filter of ${8 * words} bytes is over the limit of 2 GiB`);
-  return new Sized(words, hashes, options);
+  return shapeOfWords(words, hashes);
 }
 
-/** Guava's `BloomFilter`, byte for byte. */
+/**
+ * Guava's `BloomFilter`, byte for byte.
+ * @example GuavaBloomFilter.fromBytes(readFileSync('users.bin'), { funnel: 'utf8' }).has('ada');
+ */
 export class GuavaBloomFilter extends ForeignFilter {
-  /** How keys become bytes. */
-  readonly funnel: Funnel;
-
   /** The filter of `BloomFilter.create(funnel, capacity, errorRate)`. */
   constructor(options: BloomTarget & GuavaOptions);
   /** @internal */
-  constructor(sized: Sized);
-  constructor(source: (BloomTarget & GuavaOptions) | Sized) {
-    const { words, hashes, options } = source instanceof Sized ? source : size(source);
-    const { funnel = 'utf8', backend } = options;
-    const keyType = FUNNELS[checkChoice('funnel', Object.keys(FUNNELS), funnel) as keyof typeof FUNNELS];
-    const hasher = murmur128Hasher(backend);
-    const cells = new Cells(LAYOUT, { bits: 64 * words, linesPerKey: hashes, probesPerLine: 1 }, hasher.scratch);
-    super(hasher, cells, keyType, 'funnel', funnel);
-    this.funnel = funnel;
+  constructor(options: GuavaOptions, store: FilterStore);
+  constructor(options: GuavaOptions, store?: FilterStore) {
+    const { funnel = 'utf8' } = checkOptions(options, OPTIONS);
+    const keyType = keyTypeOf('funnel', FUNNELS, funnel);
+    super(store instanceof FilterStore ? store : allocate(options as BloomTarget), keyType);
   }
 
-  /** Loads what Guava's `writeTo` wrote. Give it the funnel that the filter was built with. */
+  /** A filter of these keys. Its capacity is their count, unless you give one to leave room for more. */
+  static from(batch: Batch, options: Partial<BloomTarget> & GuavaOptions = {}): GuavaBloomFilter {
+    return filterOf((sized) => new GuavaBloomFilter(sized), batch, options, OPTIONS);
+  }
+
+  /**
+   * Loads what Guava's `writeTo` wrote.
+   * @param options Must name the funnel that the filter was built with, which Guava does not save.
+   * @throws FormatError if the bytes are not a whole Guava filter. They have no checksum, so other damage goes unseen.
+   */
+  static fromBytes(bytes: Uint8Array | ArrayBuffer, options: GuavaOptions & { funnel: Funnel }): GuavaBloomFilter;
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options: GuavaOptions = {}): GuavaBloomFilter {
     const saved = checkBytes('bytes', bytes);
-    return new GuavaBloomFilter(readSize(saved, checkOptions(options, ['funnel', 'backend']))).loadBits(saved);
+    const { funnel, backend } = checkOptions(options, ['funnel', 'backend']);
+    keyTypeOf('funnel', FUNNELS, funnel);
+    return new GuavaBloomFilter({ funnel }, withSavedBits(new FilterStore(GUAVA, readShape(saved), backend), saved));
   }
 
   /** Loads what `toJSON` returned, or its text. */
@@ -107,8 +120,9 @@ export class GuavaBloomFilter extends ForeignFilter {
     return GuavaBloomFilter.fromBytes(bytes, { funnel: funnel as Funnel, backend });
   }
 
-  estimateErrorRate(): number {
-    return (this.popcount() / this.bits) ** this.hashes;
+  /** How keys become bytes. */
+  get funnel(): Funnel {
+    return this.keyName as Funnel;
   }
 
   /** @internal */
@@ -117,8 +131,8 @@ export class GuavaBloomFilter extends ForeignFilter {
   }
 
   /** @internal */
-  protected emptyCopy(): GuavaBloomFilter {
-    return new GuavaBloomFilter(new Sized(this.bits / 64, this.hashes, this));
+  protected around(store: FilterStore): GuavaBloomFilter {
+    return new GuavaBloomFilter({ funnel: this.funnel }, store);
   }
 
   /** @internal */

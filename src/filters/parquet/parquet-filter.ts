@@ -1,33 +1,53 @@
-import { BloomTarget, DEFAULT_ERROR_RATE } from '../plan';
-import { checkBytes, checkChoice, checkInteger, checkOptions, checkRate, rangeError } from '../../check';
+import { checkBytes, checkInteger, checkOptions, checkRate, rangeError } from '../../check';
 import { checkLength } from '../../format/format-error';
 import { BackendOptions, backendOf } from '../../kernel/backend';
-import { CellLayout, Cells } from '../../kernel/cells';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
-import { probeParquet } from '../../kernel/js/parquet';
+import type { Backend } from '../../kernel/interfaces';
 import { popcount32 } from '../../kernel/js/words';
-import { parquetBinary } from '../../kernel/wasm/binaries';
-import { anyKey, float32, float64, int32OrUint32, int64, textOrBytes } from '../foreign/encodings';
-import { ForeignFilter, ForeignJSON, KeyType, readForeignJSON } from '../foreign/foreign-filter';
+import type { Batch } from '../../kernel/keys/batch';
+import { PARQUET } from '../../kernel/probing/layouts';
+import { filterOf } from '../filter';
+import { FilterStore } from '../filter-store';
+import { anyKey, float32, float64, int32OrUint32, int64, textOrBytes, uuid } from '../foreign/encodings';
+import {
+  ForeignFilter,
+  ForeignJSON,
+  KeyType,
+  keyTypeOf,
+  readForeignJSON,
+  withSavedBits,
+} from '../foreign/foreign-filter';
+import type { Target } from '../fullness';
+import { BloomTarget, DEFAULT_ERROR_RATE } from '../plan';
+import { ENGINE } from '../readable-filter';
 import { BLOCK_BYTES, readParquetHeader, writeParquetHeader } from './header';
 
-/** A column's physical type. With `'any'`, strings and bytes are `BYTE_ARRAY` and integers are `INT64`. */
-export type ParquetType = 'any' | 'BYTE_ARRAY' | 'FIXED_LEN_BYTE_ARRAY' | 'INT32' | 'INT64' | 'FLOAT' | 'DOUBLE';
+/** A column's physical type, or `'UUID'`. With `'any'`, strings and bytes are `BYTE_ARRAY` and integers are `INT64`. */
+export type ParquetType =
+  | 'any'
+  | 'BYTE_ARRAY'
+  | 'FIXED_LEN_BYTE_ARRAY'
+  | 'UUID'
+  | 'INT32'
+  | 'INT64'
+  | 'FLOAT'
+  | 'DOUBLE';
 
 /** What a `ParquetBloomFilter` takes besides its size or bytes. */
 export interface ParquetOptions extends BackendOptions {
-  /** The physical type of the column, which the filter does not save. The default is `'any'`. */
+  /** The physical type of the column, which the filter does not save. The default for a new filter is `'any'`. */
   type?: ParquetType;
 }
 
 type ParquetSize = BloomTarget | { bytes: number };
 
 const KIND = 'ParquetBloomFilter';
-const LAYOUT: CellLayout = { binary: parquetBinary, twin: probeParquet, cellBits: 1, digestWords: 2 };
+const OPTIONS = ['capacity', 'errorRate', 'type', 'backend'];
 const TYPES: Record<ParquetType, KeyType> = {
   any: { encode: anyKey, takesLines: true },
   BYTE_ARRAY: { encode: textOrBytes, takesLines: true },
   FIXED_LEN_BYTE_ARRAY: { encode: textOrBytes, takesLines: true },
+  UUID: { encode: uuid },
   INT32: { encode: int32OrUint32 },
   INT64: { encode: int64 },
   FLOAT: { encode: float32 },
@@ -36,8 +56,9 @@ const TYPES: Record<ParquetType, KeyType> = {
 
 /** A key has one bit in each 32-bit word of its block. */
 const BLOCK_WORDS = 8;
-/** The most whole blocks whose length the header's int32 holds. */
-const MAX_BYTES = 0x7fffffe0;
+/** The most that a new filter may take. A larger one still loads. */
+const MAX_BYTES = 128 * 1024 * 1024;
+const OVER_LIMIT = "more than the limit of 128 MiB, past which Arrow's reader refuses a filter";
 
 /** The mean rate of blocks whose loads are Poisson. Crowded ones make it higher than the usual formula says. */
 function rateAtLoad(keysPerBlock: number): number {
@@ -51,50 +72,68 @@ function rateAtLoad(keysPerBlock: number): number {
   return rate;
 }
 
-function byteLengthOf(options: ParquetSize): number {
-  if ('bytes' in Object(options)) {
-    const { bytes } = checkOptions(options as { bytes: number }, ['bytes', 'type', 'backend']);
-    if (checkInteger('bytes', bytes, BLOCK_BYTES, MAX_BYTES) % BLOCK_BYTES === 0) return bytes;
+function storeOf(bytes: number, backend: Backend | undefined, target?: Target): FilterStore {
+  const shape = { layout: 'textbook', bits: 8 * bytes, linesPerKey: BLOCK_WORDS, probesPerLine: 1, seed: 0 } as const;
+  return new FilterStore(PARQUET, shape, backend, target);
+}
+
+function allocate(options: ParquetSize & ParquetOptions): FilterStore {
+  if ('bytes' in options) {
+    const { bytes, backend } = checkOptions(options, ['bytes', 'type', 'backend']);
+    if (bytes > MAX_BYTES) throw new RangeError(`bytes ${bytes} is ${OVER_LIMIT}`);
+    if (checkInteger('bytes', bytes, BLOCK_BYTES, MAX_BYTES) % BLOCK_BYTES === 0) return storeOf(bytes, backend);
     throw rangeError('bytes', `a multiple of ${BLOCK_BYTES}`, bytes);
   }
-  const { capacity, errorRate = DEFAULT_ERROR_RATE } = checkOptions(options as BloomTarget, [
-    'capacity',
-    'errorRate',
-    'type',
-    'backend',
-  ]);
+  const { capacity, errorRate = DEFAULT_ERROR_RATE, backend } = options;
   checkInteger('capacity', capacity, 1, Number.MAX_SAFE_INTEGER);
   checkRate('errorRate', errorRate);
   // Some readers take only powers of two.
   for (let bytes = BLOCK_BYTES; bytes <= MAX_BYTES; bytes *= 2) {
-    if (rateAtLoad((capacity * BLOCK_BYTES) / bytes) <= errorRate) return bytes;
+    const fits = rateAtLoad((capacity * BLOCK_BYTES) / bytes) <= errorRate;
+    if (fits) return storeOf(bytes, backend, { capacity, errorRate, overfill: true });
   }
-  throw new RangeError(`capacity ${capacity} at errorRate ${errorRate} needs more than the limit of 1 GiB`);
+  throw new RangeError(`capacity ${capacity} at errorRate ${errorRate} needs ${OVER_LIMIT}`);
 }
 
-/** The split-block Bloom filter of a Parquet column, byte for byte. */
+/**
+ * The split-block Bloom filter of a Parquet column, byte for byte.
+ * @example ParquetBloomFilter.fromBytes(bytes, { type: 'INT64' }).has(42);
+ */
 export class ParquetBloomFilter extends ForeignFilter {
-  /** The physical type of the column. */
-  readonly type: ParquetType;
-
-  /** Takes the smallest power of two that meets `{ capacity, errorRate }`, or exactly `{ bytes }`. */
-  constructor(options: ParquetSize & ParquetOptions) {
-    const bits = 8 * byteLengthOf(options);
-    const { type = 'any', backend } = options;
-    const keyType = TYPES[checkChoice('type', Object.keys(TYPES), type) as keyof typeof TYPES];
-    const hasher = xxh64Hasher(backend);
-    const cells = new Cells(LAYOUT, { bits, linesPerKey: 1, probesPerLine: BLOCK_WORDS }, hasher.scratch);
-    super(hasher, cells, keyType, 'type', type);
-    this.type = type;
+  /**
+   * Takes the smallest power of two that meets `{ capacity, errorRate }`, or exactly `{ bytes }`.
+   * @throws RangeError above 128 MiB, which other readers refuse.
+   */
+  constructor(options: ParquetSize & ParquetOptions);
+  /** @internal */
+  constructor(options: ParquetOptions, store: FilterStore);
+  constructor(options: ParquetOptions, store?: FilterStore) {
+    const { type = 'any' } = checkOptions(options, [...OPTIONS, 'bytes']);
+    const keyType = keyTypeOf('type', TYPES, type);
+    super(store instanceof FilterStore ? store : allocate(options as ParquetSize), keyType);
   }
 
-  /** Loads a header and its bits, as they lie at a column's `bloom_filter_offset`. */
+  /** A filter of these keys. Its capacity is their count, unless you give one to leave room for more. */
+  static from(batch: Batch, options: Partial<BloomTarget> & ParquetOptions = {}): ParquetBloomFilter {
+    return filterOf((sized) => new ParquetBloomFilter(sized), batch, options, OPTIONS);
+  }
+
+  /**
+   * Loads a header and its bits, as they lie at a column's `bloom_filter_offset`.
+   * @param options Must name the column's type, which the filter does not save.
+   * @throws FormatError if the bytes are not a whole filter. They have no checksum, so other damage goes unseen.
+   */
+  static fromBytes(
+    bytes: Uint8Array | ArrayBuffer,
+    options: ParquetOptions & { type: ParquetType }
+  ): ParquetBloomFilter;
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options: ParquetOptions = {}): ParquetBloomFilter {
     const saved = checkBytes('bytes', bytes);
     const { type, backend } = checkOptions(options, ['type', 'backend']);
+    keyTypeOf('type', TYPES, type);
     const { length, numBytes } = readParquetHeader(saved);
     checkLength('Parquet filter', saved.length, length + numBytes);
-    return new ParquetBloomFilter({ bytes: numBytes, type, backend }).loadBits(saved);
+    return new ParquetBloomFilter({ type }, withSavedBits(storeOf(numBytes, backend), saved));
   }
 
   /** How many bytes `fromBytes` needs, given those that start the filter. Its first 64 are enough. */
@@ -110,8 +149,13 @@ export class ParquetBloomFilter extends ForeignFilter {
     return ParquetBloomFilter.fromBytes(bytes, { type: type as ParquetType, backend });
   }
 
-  estimateErrorRate(): number {
-    const { words } = this.cells.blocks[0];
+  /** The type of the column. */
+  get type(): ParquetType {
+    return this.keyName as ParquetType;
+  }
+
+  override estimateErrorRate(): number {
+    const { words } = this[ENGINE].windows[0].block;
     const blocks = this.byteLength / BLOCK_BYTES;
     let sum = 0;
     for (let at = 0; at < blocks * BLOCK_WORDS; ) {
@@ -128,8 +172,8 @@ export class ParquetBloomFilter extends ForeignFilter {
   }
 
   /** @internal */
-  protected emptyCopy(): ParquetBloomFilter {
-    return new ParquetBloomFilter({ bytes: this.byteLength, type: this.type, backend: this.backend });
+  protected around(store: FilterStore): ParquetBloomFilter {
+    return new ParquetBloomFilter({ type: this.type }, store);
   }
 
   /** @internal */

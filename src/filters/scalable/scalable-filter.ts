@@ -1,14 +1,19 @@
-import type { FilterOptions } from '../bloom/bloom-filter';
-import { Filter } from '../filter';
-import { DEFAULT_ERROR_RATE } from '../plan';
-import { checkBytes, checkInteger, checkOptions, checkRate, checkSeed, rangeError, typeError } from '../../check';
+import { checkInteger, checkOptions, checkRate, checkSeed, rangeError, typeError } from '../../check';
+import { CONTENTS, Contents } from '../../format/codec';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../../format/json';
-import { BackendOptions, backendOf } from '../../kernel/backend';
-import { xxh64Hasher } from '../../kernel/hashing/hashers';
-import type { Backend } from '../../kernel/interfaces';
-import type { Key } from '../../kernel/keys/keys';
-import { capacityOf, grow, Growth, KIND, loadStages, MIN_ERROR_RATE, saveStages } from './growth';
-import { probeStages, Stage } from './stage';
+import { loadBytes } from '../../format/load';
+import { saveBytes } from '../../format/save';
+import type { BackendOptions } from '../../kernel/backend';
+import type { Batch } from '../../kernel/keys/batch';
+import { PAGED } from '../../kernel/probing/layouts';
+import { Filter, FilterOptions } from '../filter';
+import { DEFAULT_ERROR_RATE } from '../plan';
+import { ENGINE } from '../readable-filter';
+import { FilterCodec, sectionOf } from '../saved-shape';
+import { estimateErrorRate } from '../shape';
+import { MIN_ERROR_RATE, overallRate, totalCapacity } from './growth';
+import { contentsOfStages, growthInHeader, KIND, stagesInHeader, walkFormat1Stages } from './saved-stages';
+import { Stages } from './stages';
 
 /** The options of a `ScalableBloomFilter`. */
 export interface ScalableOptions extends FilterOptions {
@@ -18,40 +23,48 @@ export interface ScalableOptions extends FilterOptions {
   initialCapacity?: number;
 }
 
-/** Stages that already exist, which only this file can pass for options. */
-class Prepared {
-  constructor(readonly growth: Growth, readonly backend?: Backend) {}
-}
-
-function prepare(options: ScalableOptions): Prepared {
+function allocate(options: ScalableOptions): Stages {
   checkOptions(options, ['errorRate', 'initialCapacity', 'seed', 'backend']);
   const { errorRate = DEFAULT_ERROR_RATE, initialCapacity = 1000, seed = 0, backend } = options;
-  if (checkRate('errorRate', errorRate) < MIN_ERROR_RATE)
+  if (checkRate('errorRate', errorRate) < MIN_ERROR_RATE) {
     throw rangeError('errorRate', `at least ${MIN_ERROR_RATE}`, errorRate);
+  }
   checkInteger('initialCapacity', initialCapacity, 1, Number.MAX_SAFE_INTEGER);
-  const growth: Growth = { errorRate, initialCapacity, stages: [], room: 0 };
-  grow(growth, checkSeed(seed), xxh64Hasher(backend));
-  return new Prepared(growth, backend);
+  const stages = new Stages({ errorRate, initialCapacity, seed: checkSeed(seed) }, [], 0, backend);
+  stages.grow();
+  return stages;
 }
 
-/** A Bloom filter that needs no capacity. It adds ever larger and stricter stages, and keeps its overall rate. */
+/**
+ * A Bloom filter that needs no capacity. It adds ever larger and stricter stages, and keeps its overall rate.
+ * @example
+ * const seen = new ScalableBloomFilter({ errorRate: 0.001 });
+ * seen.addMany(urls); // any number of them
+ */
 export class ScalableBloomFilter extends Filter {
   /** @internal */
-  private readonly growth: Growth;
+  declare readonly [ENGINE]: Stages;
 
   constructor(options?: ScalableOptions);
   /** @internal */
-  constructor(prepared: Prepared);
-  constructor(source: ScalableOptions | Prepared = {}) {
-    const { growth, backend } = source instanceof Prepared ? source : prepare(source);
-    super(xxh64Hasher(backend), growth.stages[0].filter.seed);
-    this.growth = growth;
+  constructor(stages: Stages);
+  constructor(source: ScalableOptions | Stages = {}) {
+    super(source instanceof Stages ? source : allocate(source));
   }
 
-  /** Loads what `toBytes` saved. Throws `FormatError` if it is damaged or something else. */
+  /** A filter of these keys, which can go on growing. */
+  static from(batch: Batch, options?: ScalableOptions): ScalableBloomFilter {
+    const filter = new ScalableBloomFilter(options);
+    filter.addMany(batch);
+    return filter;
+  }
+
+  /**
+   * Loads what `toBytes` saved, in this release or an earlier one.
+   * @throws FormatError if the data is damaged, cut short or of another kind.
+   */
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: BackendOptions): ScalableBloomFilter {
-    const backend = backendOf(options);
-    return new ScalableBloomFilter(new Prepared(loadStages(xxh64Hasher(backend), checkBytes('bytes', bytes)), backend));
+    return loadBytes(SCALABLE_CODEC, bytes, options);
   }
 
   /** Loads what `toJSON` returned, or its text. */
@@ -59,9 +72,14 @@ export class ScalableBloomFilter extends Filter {
     return ScalableBloomFilter.fromBytes(bytesOfSavedJSON(KIND, json), options);
   }
 
-  /** How many keys it can hold before it grows again, those that it has included. */
+  /** How many keys it can hold before it grows again, counting those that it has. */
   get capacity(): number {
-    return this.growth.stages.reduce((sum, _, stage) => sum + capacityOf(this.growth, stage), 0);
+    return totalCapacity(this[ENGINE].growth, this[ENGINE].stores.length);
+  }
+
+  /** The error rate that it stays under. */
+  get errorRate(): number {
+    return this[ENGINE].growth.errorRate;
   }
 
   /** The number of bits in all its stages. */
@@ -71,60 +89,50 @@ export class ScalableBloomFilter extends Filter {
 
   /** The memory that the bits take. */
   get byteLength(): number {
-    return this.growth.stages.reduce((sum, stage) => sum + stage.filter.byteLength, 0);
-  }
-
-  add(key: Key): boolean {
-    const { hasher } = this;
-    return this.addHash(hasher.hash(key, this.seed | 0, 0), hasher.scratch.hashes[1]);
-  }
-
-  has(key: Key): boolean {
-    const { hasher } = this;
-    return this.inStages(this.growth.stages.length, hasher.hash(key, this.seed | 0, 0), hasher.scratch.hashes[1]);
+    return this[ENGINE].stores.reduce((sum, store) => sum + store.byteLength, 0);
   }
 
   /** Removes every key, and shrinks to the initial capacity. */
   clear(): void {
-    const { growth } = this;
-    growth.stages.length = 1;
-    growth.stages[0].filter.clear();
-    growth.room = growth.initialCapacity;
+    const stages = this[ENGINE];
+    stages.stores[0].clear();
+    stages.stores.length = 1;
+    stages.room = stages.growth.initialCapacity;
   }
 
   /** An independent copy. */
   clone(): ScalableBloomFilter {
-    const stages = this.growth.stages.map((stage) => new Stage(stage.filter.clone()));
-    return new ScalableBloomFilter(new Prepared({ ...this.growth, stages }, this.backend));
+    const { growth, stores, room } = this[ENGINE];
+    const copies = stores.map((store) => store.clone());
+    return new ScalableBloomFilter(new Stages(growth, copies, room, this.backend));
   }
 
   /** Whether the other filter has the same options and stages. The order of adding decides a key's stage. */
   equals(other: ScalableBloomFilter): boolean {
     if (!(other instanceof ScalableBloomFilter)) throw typeError('other', `a ${KIND}`, other);
-    const { errorRate, initialCapacity, room, stages } = other.growth;
-    const { growth } = this;
     return (
-      errorRate === growth.errorRate &&
-      initialCapacity === growth.initialCapacity &&
-      room === growth.room &&
-      stages.length === growth.stages.length &&
-      stages.every((stage, i) => stage.filter.equals(growth.stages[i].filter))
+      other.seed === this.seed &&
+      String(other[CONTENTS]().parameters) === String(this[CONTENTS]().parameters) &&
+      other[ENGINE].stores.every((store, i) => store.equals(this[ENGINE].stores[i]))
     );
   }
 
   /** About how many distinct keys were added: it counts those that were new, so it misses the false positives. */
   estimateSize(): number {
-    return this.capacity - this.growth.room;
+    return this.capacity - this[ENGINE].room;
   }
 
   /** The error rate now, judging by the bits that are set. */
   estimateErrorRate(): number {
-    return this.growth.stages.reduce((rate, stage) => rate + (1 - rate) * stage.filter.estimateErrorRate(), 0);
+    return overallRate(this[ENGINE].stores.map((store) => estimateErrorRate(store.shape, store.count())));
   }
 
-  /** A copy of the filter in bitloom's format, with checksums. */
+  /**
+   * A copy of the filter in bitloom's format, with checksums.
+   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   */
   toBytes(): Uint8Array {
-    return saveStages(this.hasher, this.growth);
+    return saveBytes(this);
   }
 
   /** The same as `toBytes`, in a form for `JSON.stringify`. */
@@ -133,29 +141,18 @@ export class ScalableBloomFilter extends Filter {
   }
 
   /** @internal */
-  protected probeRun(count: number, write: boolean): void {
-    const { growth } = this;
-    const { scratch } = this.hasher;
-    const { hashes, answers } = scratch;
-    if (!write || count <= growth.room) growth.room -= probeStages(growth.stages, scratch, count, write);
-    // Key by key, since the last stage may fill up within this run.
-    else for (let i = 0; i < count; i++) answers[i] = +!this.addHash(hashes[2 * i], hashes[2 * i + 1]);
-  }
-
-  private inStages(count: number, low: number, high: number): boolean {
-    const { stages } = this.growth;
-    for (let stage = count - 1; stage >= 0; stage--) if (stages[stage].has(low, high)) return true;
-    return false;
-  }
-
-  private addHash(low: number, high: number): boolean {
-    const { growth } = this;
-    const { stages } = growth;
-    const full = growth.room === 0;
-    if (this.inStages(full ? stages.length : stages.length - 1, low, high)) return false;
-    if (full) grow(growth, this.seed, this.hasher);
-    if (stages[stages.length - 1].store.setKey(low, high) === 1) return false;
-    growth.room--;
-    return true;
+  [CONTENTS](): Contents {
+    return contentsOfStages(this[ENGINE]);
   }
 }
+
+/** @internal */
+export const SCALABLE_CODEC: FilterCodec<ScalableBloomFilter> = {
+  kind: KIND,
+  sectionsOf: (header) => stagesInHeader(header).map((shape) => sectionOf(PAGED, shape)),
+  restore(header, stores) {
+    const growth = growthInHeader(header);
+    return new ScalableBloomFilter(new Stages(growth, stores, growth.room, stores[0].hasher.backend));
+  },
+  walkFormat1: walkFormat1Stages,
+};

@@ -10,8 +10,16 @@ export class Hasher {
   // Copied out of the kernel, so that every hasher has one shape and call sites stay monomorphic.
   private readonly hashKey: HashKernel['hashKey'];
 
-  constructor(readonly scratch: Workspace, readonly kernel: HashKernel) {
+  /** A closure and not a field, so that whatever prints or copies a hasher's owner meets nobody else's keys. */
+  private readonly getScratch: () => Workspace;
+
+  constructor(scratch: Workspace, readonly kernel: HashKernel) {
     this.hashKey = kernel.hashKey;
+    this.getScratch = () => scratch;
+  }
+
+  get scratch(): Workspace {
+    return this.getScratch();
   }
 
   get backend(): Backend {

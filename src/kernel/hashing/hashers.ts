@@ -6,15 +6,17 @@ import { murmur32Twin } from '../js/murmur32';
 import { xxh32Twin } from '../js/xxh32';
 import { xxh64Twin } from '../js/xxh64';
 import { murmur128Binary, murmur32Binary, xxh32Binary, xxh64Binary } from '../wasm/binaries';
+import type { Workspace } from '../memory/workspace';
 import type { WasmBinary } from '../wasm/types';
 
-/** Gives an algorithm's hasher for a backend, or for the default one. */
-export type HasherSource = (backend?: Backend) => Hasher;
+/** Gives an algorithm's hasher for a backend or the default one, or one that works in a block's `own` memory. */
+export type HasherSource = (backend?: Backend, own?: Workspace) => Hasher;
 
 function hasherSource(binary: WasmBinary, twin: HashKernel): HasherSource {
   let wasm: Hasher | undefined;
   let js: Hasher | undefined;
-  return (backend) => {
+  return (backend, own) => {
+    if (own) return new Hasher(own, own.kernel(binary));
     const scratch = scratchFor(backend);
     return scratch.memory ? (wasm ??= new Hasher(scratch, scratch.kernel(binary))) : (js ??= new Hasher(scratch, twin));
   };

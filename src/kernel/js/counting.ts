@@ -1,40 +1,42 @@
-// The twin of assembly/modules/counting.ts.
-import { ADD, DELETE, TEST } from '../abi/actions';
-import type { CellTwin } from './cell-kernel';
+// The JS form of assembly/modules/counting.ts.
+import { ADD, DELETE, TEST } from '../abi/probing';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout';
+import { JsProbeKernel } from './probe-kernel';
 
 const STUCK = 15;
 /** The bytes of a line's 512 counters, and of a page's 64 lines, as powers of two. */
 const LINE_SHIFT = 8;
 const PAGE_SHIFT = 14;
 
-function visitKey(window: CellTwin, action: number, state: number, high: number): number {
-  const { bytes, probesPerLine } = window;
-  const lines = window.cells / 512;
-  const page = pageOf(high, lines);
-  const pageStart = page * (1 << PAGE_SHIFT) - window.firstByte;
-  if (pageStart < 0 || pageStart >= window.byteLength) return 1;
-  const pageLines = linesInPage(page, lines);
-  let present = 1;
-  for (let left = window.linesPerKey; ; state = nextLineState(state, high)) {
-    const line = pageStart | (lineOf(state, pageLines) << LINE_SHIFT);
-    for (let i = 0, probe = state; i < probesPerLine; i++) {
-      probe = nextProbe(probe);
-      const at = line | (probe >>> 24);
-      const shift = (probe >>> 21) & 4;
-      const pair = bytes[at];
-      const counter = (pair >> shift) & STUCK;
-      present &= (counter + STUCK) >> 4;
-      if (action === TEST || counter === STUCK) continue;
-      if (action === ADD) bytes[at] = pair + (1 << shift);
-      else if (counter > 0) bytes[at] = pair - (1 << shift);
-    }
-    if (--left === 0) return present;
+export class CountingKernel extends JsProbeKernel {
+  probeHash(action: number, low: number, high: number): number {
+    if (action === DELETE && this.visitKey(TEST, low, high) === 0) return 0;
+    // A deletion may meet a counter again that it has just emptied, which does not make the key absent.
+    return this.visitKey(action, low, high) | +(action === DELETE);
   }
-}
 
-export function probeCounters(window: CellTwin, action: number, low: number, high: number): number {
-  if (action === DELETE && visitKey(window, TEST, low, high) === 0) return 0;
-  // A deletion may meet a counter again that it has just emptied, which does not make the key absent.
-  return visitKey(window, action, low, high) | +(action === DELETE);
+  private visitKey(action: number, state: number, high: number): number {
+    const { bytes, probesPerLine } = this;
+    const lines = this.cellCount / 512;
+    const page = pageOf(high, lines);
+    const pageStart = page * (1 << PAGE_SHIFT) - this.firstByte;
+    if (pageStart < 0 || pageStart >= this.byteLength) return 1;
+    const pageLines = linesInPage(page, lines);
+    let present = 1;
+    for (let left = this.linesPerKey; ; state = nextLineState(state, high)) {
+      const line = pageStart | (lineOf(state, pageLines) << LINE_SHIFT);
+      for (let i = 0, probe = state; i < probesPerLine; i++) {
+        probe = nextProbe(probe);
+        const at = line | (probe >>> 24);
+        const shift = (probe >>> 21) & 4;
+        const pair = bytes[at];
+        const counter = (pair >> shift) & STUCK;
+        present &= (counter + STUCK) >> 4;
+        if (action === TEST || counter === STUCK) continue;
+        if (action === ADD) bytes[at] = pair + (1 << shift);
+        else if (counter > 0) bytes[at] = pair - (1 << shift);
+      }
+      if (--left === 0) return present;
+    }
+  }
 }

@@ -1,6 +1,6 @@
-// The twin of assembly/layout.ts.
+// The JS form of assembly/layout.ts.
 import { LINE_BITS, PAGE_LINES } from '../abi/memory-map';
-import type { Geometry } from '../segment';
+import type { Geometry } from '../probing/layout';
 
 function mix(value: number): number {
   value = Math.imul(value ^ (value >>> 16), 0x21f0aaad);

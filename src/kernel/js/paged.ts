@@ -1,10 +1,25 @@
-// The twin of assembly/modules/paged.ts.
+// The JS form of assembly/modules/paged.ts.
+import { LINE_BITS, PAGE_BYTES } from '../abi/memory-map';
+import { TEST } from '../abi/probing';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout';
-import { ProbeTwin } from './probe-kernel';
+import { JsProbeKernel } from './probe-kernel';
 
-export class PagedTwin extends ProbeTwin {
-  protected visitKey(state: number, high: number, write: boolean): number {
+export class PagedKernel extends JsProbeKernel {
+  // Worked out once, so that a probe needs only integers.
+  private lines = 0;
+  private firstPage = 0;
+  private pages = 0;
+
+  override configure(firstByte: number, byteLength: number, seed: number, ...parameters: number[]): void {
+    super.configure(firstByte, byteLength, seed, ...parameters);
+    this.lines = Math.floor(this.cellCount / LINE_BITS);
+    this.firstPage = Math.floor(firstByte / PAGE_BYTES);
+    this.pages = Math.ceil(byteLength / PAGE_BYTES);
+  }
+
+  probeHash(action: number, state: number, high: number): number {
     const { words, lines, probesPerLine } = this;
+    const write = action !== TEST;
     const page = pageOf(high, lines);
     const localPage = page - this.firstPage;
     if (localPage < 0 || localPage >= this.pages) return 1;

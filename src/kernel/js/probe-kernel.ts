@@ -1,39 +1,39 @@
-import type { ProbeKernel } from '../interfaces';
-import { LINE_BITS } from '../abi/memory-map';
-import type { Workspace } from '../memory/workspace';
+import type { Hasher } from '../hashing/hasher';
+import type { Block } from '../memory/block';
+import type { ProbeKernel } from '../probing/layout';
 
-/** What the twins of the probe modules share. They read hashes from either backend's scratch space. */
-export abstract class ProbeTwin implements ProbeKernel {
-  protected bits = 0;
-  protected lines = 0;
+/** What the JS forms of the probe modules share. They read digests from either backend's scratch space. */
+export abstract class JsProbeKernel implements ProbeKernel {
+  protected readonly bytes: Uint8Array;
+  protected readonly words: Int32Array;
+  protected firstByte = 0;
+  protected byteLength = 0;
+  // The parameters of every Bloom filter. A layout with others overrides `configure`.
+  protected cellCount = 0;
   protected linesPerKey = 0;
   protected probesPerLine = 0;
-  protected firstPage = 0;
-  protected pages = 0;
 
-  constructor(protected readonly words: Int32Array, private readonly scratch: Workspace) {}
-
-  configure(bits: number, linesPerKey: number, probesPerLine: number, firstPage: number, pages: number): void {
-    this.bits = bits;
-    this.lines = Math.floor(bits / LINE_BITS);
-    this.linesPerKey = linesPerKey;
-    this.probesPerLine = probesPerLine;
-    this.firstPage = firstPage;
-    this.pages = pages;
+  constructor(block: Block, protected readonly hasher: Hasher) {
+    this.bytes = block.bytes;
+    this.words = block.words;
   }
 
-  protected abstract visitKey(low: number, high: number, write: boolean): number;
-
-  testKey(low: number, high: number): number {
-    return this.visitKey(low, high, false);
+  configure(firstByte: number, byteLength: number, _seed: number, ...parameters: number[]): void {
+    this.firstByte = firstByte;
+    this.byteLength = byteLength;
+    [this.cellCount, this.linesPerKey, this.probesPerLine] = parameters;
   }
 
-  setKey(low: number, high: number): number {
-    return this.visitKey(low, high, true);
+  abstract probeHash(action: number, low: number, high: number): number;
+
+  probeRun(action: number, count: number): number {
+    const { hashes, answers } = this.hasher.scratch;
+    let present = 0;
+    for (let i = 0; i < count; i++) present += answers[i] = this.probeDigest(action, hashes, i);
+    return present;
   }
 
-  probeRun(count: number, write: number): void {
-    const { hashes, answers } = this.scratch;
-    for (let i = 0; i < count; i++) answers[i] &= this.visitKey(hashes[2 * i], hashes[2 * i + 1], write === 1);
+  protected probeDigest(action: number, digests: Int32Array, key: number): number {
+    return this.probeHash(action, digests[2 * key], digests[2 * key + 1]);
   }
 }

@@ -1,21 +1,21 @@
-// The twin of assembly/modules/textbook.ts.
-import { PAGE_BYTES } from '../abi/memory-map';
+// The JS form of assembly/modules/textbook.ts.
+import { TEST } from '../abi/probing';
 import { spread } from './layout';
-import { ProbeTwin } from './probe-kernel';
+import { JsProbeKernel } from './probe-kernel';
 
-export class TextbookTwin extends ProbeTwin {
-  protected visitKey(low: number, high: number, write: boolean): number {
-    const { words, bits, linesPerKey } = this;
-    const firstBit = this.firstPage * PAGE_BYTES * 8;
-    const bitCount = this.pages * PAGE_BYTES * 8;
+export class TextbookKernel extends JsProbeKernel {
+  probeHash(action: number, low: number, high: number): number {
+    const { words, cellCount, linesPerKey } = this;
+    const firstBit = this.firstByte * 8;
+    const bitCount = this.byteLength * 8;
     let present = 1;
     for (let probe = 0; probe < linesPerKey; probe++) {
-      const bit = spread(low, high, probe, bits) - firstBit;
+      const bit = spread(low, high, probe, cellCount) - firstBit;
       if (bit < 0 || bit >= bitCount) continue;
       const at = (bit / 32) | 0;
       const word = words[at];
       present &= word >> bit;
-      if (write) words[at] = word | (1 << bit);
+      if (action !== TEST) words[at] = word | (1 << bit);
       else if (!present) break;
     }
     return present;

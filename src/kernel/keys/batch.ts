@@ -14,7 +14,7 @@ export type Batch = Iterable<Key> | Int32Array | Uint32Array | Float64Array | Bi
 export type RunVisitor = (count: number, first: number, digests: Int32Array) => void;
 
 /** Gives the key that a value stands for, which the next call may overwrite. */
-type ToKey = (value: unknown) => Key;
+export type ToKey = (value: unknown) => Key;
 
 /** One call of the runtime's encoder costs about as much as encoding this many keys by hand. */
 const JOIN_MIN_KEYS = 16;
@@ -115,6 +115,23 @@ function hashIntegers({ kernel, scratch }: Hasher, count: number, seedLow: numbe
   kernel.hashRun(count, seedLow, seedHigh);
 }
 
+/** Where the kernel can widen 32-bit integers itself, they take one native copy. Returns false elsewhere. */
+function hashInt32s(
+  { kernel, scratch }: Hasher,
+  keys: ArrayLike<unknown>,
+  from: number,
+  to: number,
+  seedLow: number,
+  seedHigh: number
+): boolean {
+  const type = typedArrayName(keys);
+  if (!kernel.hashInt32s || (type !== 'Int32Array' && type !== 'Uint32Array')) return false;
+  const { buffer, byteOffset } = keys as Int32Array;
+  scratch.textWords.set(new Int32Array(buffer, byteOffset + 4 * from, to - from));
+  kernel.hashInt32s(to - from, +(type === 'Uint32Array'), seedLow, seedHigh);
+  return true;
+}
+
 /** Hashes the next run of `keys`, from `from` on, into the scratch space. Returns its length, at least 1. */
 function hashNextRun(
   hasher: Hasher,
@@ -126,6 +143,7 @@ function hashNextRun(
 ): number {
   const { scratch } = hasher;
   const to = Math.min(keys.length, from + RUN);
+  if (!toKey && hashInt32s(hasher, keys, from, to, seedLow, seedHigh)) return to - from;
   if (!toKey && stageIntegers(scratch, keys, from, to - from)) {
     hashIntegers(hasher, to - from, seedLow, seedHigh);
     return to - from;

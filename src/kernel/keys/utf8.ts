@@ -35,11 +35,13 @@ function encodeByHand(text: string, view: DataView, at: number): number {
 
 /** Encodes a long string into `bytes`, which must be longer than the worst case. Returns the length. */
 export function encodeLong(text: string, bytes: Uint8Array): number {
-  // jsdom has no TextEncoder, and Bun 0.5's drops a lone surrogate at the end.
-  if (typeof TextEncoder === 'undefined' || (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800) {
+  // jsdom has no TextEncoder, React Native's polyfills have no `encodeInto`, and Bun 0.5's drops a lone surrogate
+  // at the end.
+  if (!encoder && typeof TextEncoder !== 'undefined') encoder = new TextEncoder();
+  if (!encoder?.encodeInto || (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800) {
     return encodeByHand(text, new DataView(bytes.buffer, bytes.byteOffset), 0);
   }
-  return (encoder ??= new TextEncoder()).encodeInto(text, bytes).written as number;
+  return encoder.encodeInto(text, bytes).written as number;
 }
 
 /**

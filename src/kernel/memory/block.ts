@@ -46,13 +46,20 @@ export class Block {
   readonly own: Workspace | undefined;
   readonly bytes: Uint8Array;
   readonly words: Int32Array;
+  /** A closure and not a field, for the same reason as in `Hasher`. */
+  private readonly getScratch: () => Workspace;
 
-  constructor(byteLength: number, readonly scratch: Workspace) {
+  constructor(byteLength: number, scratch: Workspace) {
+    this.getScratch = () => scratch;
     const length = Math.ceil(byteLength / LINE_BYTES) * LINE_BYTES;
     this.own = scratch.memory && length >= OWN_MEMORY_BYTES ? tryOwnWorkspace(length) : undefined;
     const buffer = this.own?.buffer ?? new ArrayBuffer(length);
     const offset = this.own ? DATA : 0;
     this.bytes = new Uint8Array(buffer, offset, length);
     this.words = new Int32Array(buffer, offset, length / 4);
+  }
+
+  get scratch(): Workspace {
+    return this.getScratch();
   }
 }

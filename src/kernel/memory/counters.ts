@@ -1,4 +1,5 @@
 // Word operations over blocks of 4-bit counters. Each half of a byte is done apart, which leaves room to carry.
+import type { Cells } from '../probing/layout';
 import type { Block } from './block';
 import { popcount32 } from '../js/words';
 import { OR } from '../abi/memory-map';
@@ -18,7 +19,7 @@ function combineHalves(operation: number, a: number, b: number): number {
 }
 
 /** OR adds the counters up to where they stick, and AND keeps the smaller of each two. */
-export function combineCounters(operation: number, { words }: Block, { words: source }: Block): void {
+function combineCounters(operation: number, { words }: Block, { words: source }: Block): void {
   for (let i = 0; i < words.length; i++) {
     const a = words[i];
     const b = source[i];
@@ -27,12 +28,15 @@ export function combineCounters(operation: number, { words }: Block, { words: so
   }
 }
 
-/** How many counters are above zero. */
-export function countInUse({ words }: Block): number {
+function countInWord(word: number): number {
+  const pairs = word | (word >> 2);
+  return popcount32((pairs | (pairs >> 1)) & 0x11111111);
+}
+
+function countInBlock({ words }: Block): number {
   let count = 0;
-  for (let i = 0; i < words.length; i++) {
-    const pairs = words[i] | (words[i] >> 2);
-    count += popcount32((pairs | (pairs >> 1)) & 0x11111111);
-  }
+  for (let i = 0; i < words.length; i++) count += countInWord(words[i]);
   return count;
 }
+
+export const COUNTERS: Cells = { bits: 4, countInWord, countInBlock, combine: combineCounters };

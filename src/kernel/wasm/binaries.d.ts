@@ -10,7 +10,6 @@ export const murmur32Binary: WasmBinary;
 export const murmur128Binary: WasmBinary;
 export const pagedBinary: WasmBinary;
 export const parquetBinary: WasmBinary;
-export const screenBinary: WasmBinary;
 export const textbookBinary: WasmBinary;
 export const wordsBinary: WasmBinary;
 export const xxh32Binary: WasmBinary;

@@ -1,6 +1,5 @@
 // How a build divides its memory, and the filter among its threads.
-import { allPages } from '../../filters/filter-bits';
-import { byteLengthOf, Shape } from '../../filters/shape';
+import { byteLengthOf, pageCountOfShape, Shape } from '../../filters/shape';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { clamp, GIB, KIB, MIB } from '../io/job';
 
@@ -36,7 +35,7 @@ export function batchBytes(memory: number, threads: number): number {
 }
 
 export function planParts(shape: Shape, memory: number, threads: number): Parts {
-  const pages = allPages(shape).end;
+  const pages = pageCountOfShape(shape);
   // Past 2 GiB the buffers are as large as is useful, and the rest can go to the bits.
   const shared = Math.min(memory, 2 * GIB);
   const threadPages = Math.max(1, Math.floor((memory - shared * (1 - BITS_SHARE)) / threads / PAGE_BYTES));

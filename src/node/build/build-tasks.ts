@@ -1,12 +1,16 @@
 // What one thread of a build does. It hashes text for all the threads, and sets the bits of its own parts.
-import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { pageOf } from '../../kernel/js/layout';
 import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts } from './build-plan';
 import { countsToStarts } from '../io/counting-sort';
-import { bytesOf, OpenFile, readAt } from '../io/files';
-import { FilterWriter } from '../filter-file/filter-writer';
+import { storePlanOf } from '../../filters/filter-store';
+import { bytesOf } from '../../format/pages';
+import { ADD } from '../../kernel/abi/probing';
+import { PAGED } from '../../kernel/probing/layouts';
+import { probeAll } from '../../kernel/probing/prober';
+import { OpenFile, readAt } from '../io/files';
+import { FilterOutput, writePages } from '../filter-file/filter-writer';
 import { PageWindow } from '../filter-file/page-window';
 import type { Extent } from '../io/spill';
 import type { Role, ThreadPosition } from '../io/threads';
@@ -34,7 +38,7 @@ export type Task =
   | { kind: 'flush' }
   /** Adds the hashes that waited for a part. */
   | { kind: 'replay'; part: number; file: OpenFile; extents: Extent[] }
-  | { kind: 'write'; part: number; file: OpenFile; firstPage: number; pages: number }
+  | { kind: 'write'; part: number; output: FilterOutput; firstPage: number; pages: number }
   /** Answers with the number of bits that are set in a part. */
   | { kind: 'count'; part: number };
 
@@ -65,7 +69,6 @@ export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): 
 }
 
 class Builder {
-  private readonly hasher = xxh64Hasher();
   private readonly scanner: KeyScanner;
   private readonly hashes: Int32Array;
   private readonly zoneOf: Int32Array;
@@ -75,7 +78,6 @@ class Builder {
   private gathered!: Buckets;
   private ends: readonly Int32Array[] = [];
   private block = new Int32Array(0);
-  private writer: FilterWriter | undefined;
 
   constructor(private readonly setup: BuilderSetup & ThreadPosition) {
     this.scanner = new KeyScanner(setup.rules, [setup.seed, 0], setup.batchBytes);
@@ -104,9 +106,9 @@ class Builder {
       case 'replay':
         return this.replay(this.windowOn(task.part), task.file, task.extents);
       case 'write':
-        return this.write(this.windowOn(task.part), task.file, task.firstPage, task.pages);
+        return this.write(this.windowOn(task.part), task.output, task.firstPage, task.pages);
       case 'count':
-        return this.windowOn(task.part).popcount();
+        return this.windowOn(task.part).count();
     }
   }
 
@@ -115,12 +117,14 @@ class Builder {
     this.ends = ends;
     this.block = new Int32Array(parts.blockBytes / 4);
     for (let part = this.setup.thread; part < parts.resident; part += this.setup.threads) {
-      const window = new PageWindow(parts.shape, parts.pagesEach, this.hasher.scratch);
+      const window = new PageWindow(storePlanOf(PAGED, parts.shape), parts.pagesEach);
       window.moveTo(part * parts.pagesEach);
       this.windows.push(window);
     }
     this.gathered = new Buckets(this.windows.length * parts.zonesEach, parts.blockBytes, (zone, block) =>
-      this.windows[Math.floor(zone / parts.zonesEach)].add(
+      probeAll(
+        this.windows[Math.floor(zone / parts.zonesEach)],
+        ADD,
         new Int32Array(block.buffer, block.byteOffset, block.length / 4)
       )
     );
@@ -164,15 +168,15 @@ class Builder {
   private replay(window: PageWindow, file: OpenFile, extents: readonly Extent[]): number {
     for (const { position, length } of extents) {
       readAt(file, bytesOf(this.block).subarray(0, length), position);
-      window.add(this.block.subarray(0, length / 4));
+      probeAll(window, ADD, this.block.subarray(0, length / 4));
     }
     return 0;
   }
 
-  private write(window: PageWindow, file: OpenFile, firstPage: number, pages: number): number {
+  private write(window: PageWindow, output: FilterOutput, firstPage: number, pages: number): number {
     const start = (firstPage - window.firstPage) * PAGE_BYTES;
     const payload = window.bytes.subarray(start, start + pages * PAGE_BYTES);
-    (this.writer ??= new FilterWriter(file, this.parts.shape)).write(firstPage, payload);
+    writePages(output, firstPage, payload);
     return payload.length;
   }
 }

@@ -1,11 +1,11 @@
 // Hands the work of a build to its threads. Each batch of text is hashed once, by one thread, into a
 // tray that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
-import { allPages } from '../../filters/filter-bits';
-import { byteLengthOf } from '../../filters/shape';
+import { byteLengthOf, pageCountOfShape } from '../../filters/shape';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts } from './build-plan';
 import { BUILDER, hashesOfZone, Task, TaskResult } from './build-tasks';
-import { bytesOf, OpenFile } from '../io/files';
+import { bytesOf } from '../../format/pages';
+import type { FilterOutput } from '../filter-file/filter-writer';
 import { inBackground, Job, MIB } from '../io/job';
 import { Extent, Spill } from '../io/spill';
 import { startThreads, Thread } from '../io/threads';
@@ -85,16 +85,16 @@ export class BuildTeam {
   }
 
   /** Completes and writes every part, and returns the number of bits that are set. */
-  async write(parts: Parts, file: OpenFile): Promise<number> {
+  async write(parts: Parts, output: FilterOutput): Promise<number> {
     const { threads } = this;
     this.job.begin('writing', byteLengthOf(parts.shape) + this.spill.bytes);
     let setBits = 0;
     const writeOwnParts = async (thread: BuildThread, index: number): Promise<void> => {
       for (let part = index; part < parts.count; part += threads.length) {
         for (let i = 0; i < parts.zonesEach; i++) await this.replay(thread, part, part * parts.zonesEach + i);
-        const end = Math.min((part + 1) * parts.pagesEach, allPages(parts.shape).end);
+        const end = Math.min((part + 1) * parts.pagesEach, pageCountOfShape(parts.shape));
         for (let firstPage = part * parts.pagesEach; firstPage < end; firstPage += WRITE_STEP_PAGES) {
-          const { value } = await thread.perform({ kind: 'write', part, file, firstPage, pages: WRITE_STEP_PAGES });
+          const { value } = await thread.perform({ kind: 'write', part, output, firstPage, pages: WRITE_STEP_PAGES });
           await this.job.advance(value);
         }
         const { value } = await thread.perform({ kind: 'count', part });

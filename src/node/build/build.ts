@@ -1,13 +1,15 @@
 import { dirname } from 'path';
 import { planGeometry } from '../../filters/plan';
-import { estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
+import { headerFieldsOf } from '../../filters/saved-shape';
+import { byteLengthOf, estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
 import { checkSeed } from '../../check';
 import type { LineOptions } from '../../kernel/keys/lines';
 import { batchBytes, planParts } from './build-plan';
 import { BuildTeam } from './build-team';
 import { checkPath } from '../io/files';
 import { FilterStats, statsOf } from '../filter-file/filter-info';
-import { isEmptyFilter } from '../filter-file/filter-jobs';
+import { beginFilter, finishFilter } from '../filter-file/filter-writer';
+import { isEmptyFilter } from '../filter-file/inspecting';
 import { Input, Source, totalBytes } from '../io/input';
 import {
   checkMemory,
@@ -116,9 +118,14 @@ async function build(
     const keys = await team.add(parts, counting ? undefined : text);
     if (keys === 0 && !job.force) checkNothingToLose(destination);
     return await replaceFile(destination, job, async (file) => {
-      const setBits = await team.write(parts, file);
+      const output = beginFilter(
+        file,
+        headerFieldsOf('BloomFilter', shape, { capacity, errorRate }),
+        byteLengthOf(shape)
+      );
+      const setBits = await team.write(parts, output);
       checkNotOverfilled(shape, setBits, keys, capacity, errorRate);
-      return { keys, capacity, ...statsOf(shape, setBits) };
+      return { ...statsOf(finishFilter(output), [setBits]), keys, capacity };
     });
   } finally {
     await team.stop();

@@ -1,11 +1,11 @@
-import { rangeError } from '../../check';
+import { checkBoolean, rangeError } from '../../check';
 import { viewOf } from '../../format/header';
 import { LF } from '../../kernel/js/lines';
 import type { LineOptions } from '../../kernel/keys/lines';
-import { openReader } from './filter-jobs';
+import { openReader } from './opening';
 import type { Input } from '../io/input';
 import { inTurn } from '../io/queue';
-import { checkBoolean, checkMemory, GIB, halfOfMemory, inBackground, Job, JobOptions } from '../io/job';
+import { checkMemory, GIB, halfOfMemory, inBackground, Job, JobOptions } from '../io/job';
 import { MemoryOptions, workingMemory } from '../io/job';
 import { LineWriter, OutputOptions } from '../text/line-writer';
 import { Lookup, lookupIn } from './lookup';
@@ -172,7 +172,7 @@ export async function checkLines(
     release(filter);
     try {
       const batch = new LineBatch(lookupIn(reader, working), invert, writer, job);
-      await answerAll(readKeys({ sources, rules, job, ...writer?.reading }, [reader.shape.seed, 0]), batch);
+      await answerAll(readKeys({ sources, rules, job, ...writer?.reading }, [reader.header.seed, 0]), batch);
       await writer?.flush();
       return batch.result;
     } finally {

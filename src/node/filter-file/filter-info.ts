@@ -1,48 +1,58 @@
-import { byteLengthOf, estimateErrorRate, estimateSize, Shape } from '../../filters/shape';
-import { HEADER_BYTES } from '../../format/header';
+import type { FilterEstimates, FilterFacts } from '../../filters/kind';
+import { PARAMETER_COUNT } from '../../filters/saved-shape';
+import type { HeaderFields, Kind } from '../../format/header';
 import { savedLength } from '../../format/pages';
+import { filterKindOf } from '../../kinds/table';
 
-/** What a filter file's header tells. */
-export interface FilterInfo {
-  /** Paged if it was sized by capacity, and textbook if by bits and hashes. */
-  layout: 'paged' | 'textbook';
-  /** The number of bits. */
-  bits: number;
-  /** How many bits a key sets. */
-  hashes: number;
+/** What a file's header tells. For a `BitArray`, `layout` is `'bits'` and `hashes` is 0. */
+export interface FilterInfo extends FilterFacts {
+  /** The class that loads it, such as `'BloomFilter'`. */
+  kind: Kind;
+  /** The version of the format: 2, or 1 for a file of release 0.1.0. */
+  format: number;
   /** The seed of the hash. */
   seed: number;
-  /** The memory that the bits take. */
+  /** The memory that it takes when loaded. */
   bytes: number;
   /** The length of the file. */
   fileBytes: number;
 }
 
 /** What is known once every page has been seen. */
-export interface FilterStats extends FilterInfo {
-  /** How many bits are set. */
+export interface FilterStats extends FilterInfo, FilterEstimates {
+  /** How many bits are set, or counters above zero. */
   setBits: number;
-  /** About how many distinct keys it holds. */
-  estimatedSize: number;
-  /** How often it now says "present" for an absent key. */
-  estimatedErrorRate: number;
 }
 
+/** @internal */
+export interface FileOutline {
+  readonly header: HeaderFields;
+  readonly version: number;
+  readonly byteLength: number;
+  readonly fileBytes: number;
+}
+
+/**
+ * The length of the file of a `BloomFilter` whose bits take so many bytes.
+ * @internal
+ */
 export function fileBytesOf(bytes: number): number {
-  return HEADER_BYTES + savedLength(bytes);
+  return savedLength(PARAMETER_COUNT, [bytes]);
 }
 
-export function infoOf(shape: Shape): FilterInfo {
-  const { layout, bits, linesPerKey, probesPerLine, seed } = shape;
-  const bytes = byteLengthOf(shape);
-  return { layout, bits, hashes: linesPerKey * probesPerLine, seed, bytes, fileBytes: fileBytesOf(bytes) };
+/** @internal */
+export function infoOf({ header, version, byteLength, fileBytes }: FileOutline): FilterInfo {
+  const facts = filterKindOf(header)?.factsOf(header) ?? { layout: 'bits', bits: header.parameters[0], hashes: 0 };
+  return { kind: header.kind, format: version, ...facts, seed: header.seed, bytes: byteLength, fileBytes };
 }
 
-export function statsOf(shape: Shape, setBits: number): FilterStats {
-  return {
-    ...infoOf(shape),
-    setBits,
-    estimatedSize: estimateSize(shape, setBits),
-    estimatedErrorRate: estimateErrorRate(shape, setBits),
-  };
+/**
+ * `cellsInUse` has one count for each section.
+ * @internal
+ */
+export function statsOf(outline: FileOutline, cellsInUse: readonly number[]): FilterStats {
+  const { header } = outline;
+  const setBits = cellsInUse.reduce((sum, count) => sum + count, 0);
+  const estimates = filterKindOf(header)?.estimatesOf(header, cellsInUse);
+  return { ...infoOf(outline), setBits, ...(estimates ?? { estimatedSize: setBits, estimatedErrorRate: 0 }) };
 }

@@ -1,38 +1,47 @@
-import { closeSync, fstatSync, openSync } from 'fs';
-import { allPages } from '../../filters/filter-bits';
-import { Shape, shapeInHeader } from '../../filters/shape';
-import { RUN_BYTES, RUN_PAGES } from '../../format/streams';
-import { Header, HEADER_BYTES, readHeader } from '../../format/header';
-import { checkPadding, checkSavedLength, pageOffset, readPages, savedLength } from '../../format/pages';
+import { closeSync, openSync } from 'fs';
+import { readAdditions } from '../../format/additions';
+import { runNow, Steps, takeEnd } from '../../format/byte-reader';
+import { byteLengthOfSection, Codec, Section } from '../../format/codec';
+import { format1Length, walkFormat1 } from '../../format/format1';
+import { Header, HeaderFields, readHeader, wrongKind } from '../../format/header';
+import { checkPadding, pageCountOf, PIECE_BYTES, savedLength, totalPages } from '../../format/pages';
+import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import type { Hasher } from '../../kernel/hashing/hasher';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
-import { PAGE_BYTES } from '../../kernel/abi/memory-map';
-import { checkPath, onFile, OpenFile, readAt } from '../io/files';
+import { allCodecs } from '../../kinds/table';
+import { checkPath, onFile, OpenFile } from '../io/files';
+import { FileReader } from './file-reader';
+import { Format1Pages, Format2Pages, ReadPiece } from './page-checks';
 
-/** Reads any run of a filter file's pages, and verifies each. Opening reads only the header. */
-export class FilterReader {
-  readonly header: Header;
-  readonly shape: Shape;
+/** One section of an open file. */
+export interface SectionReader {
+  readonly byteLength: number;
   readonly pageCount: number;
-  readonly fileBytes: number;
-  private readonly saved: Uint8Array;
+  /**
+   * Fills `bytes` with the pages from `firstPage` on. It holds whole pages, or ends where the section does.
+   * Throws `FormatError` at a damaged page. It hashes, so it must not be called from the visitor of a batch.
+   */
+  read(firstPage: number, bytes: Uint8Array): void;
+}
+
+/** Reads any pages of a saved structure of either format, and verifies each. Opening reads none of them. */
+export class FilterReader {
+  /** The format of the file. */
+  version = 0;
+  fileBytes = 0;
+  /** As format 2 has them, also for a file of format 1. */
+  readonly header: HeaderFields;
+  readonly sections: SectionReader[] = [];
   private closed = false;
 
-  /** Takes the file over, and closes it if it is not a whole filter. */
+  /** Takes the file over, and closes it if it is not whole. */
   constructor(private readonly file: OpenFile, private readonly hasher: Hasher = xxh64Hasher()) {
     try {
-      this.fileBytes = fstatSync(file.fd).size;
-      const start = new Uint8Array(Math.min(HEADER_BYTES, this.fileBytes));
-      readAt(file, start, 0);
-      this.header = onFile(file.name, () => readHeader(hasher, start, 'BloomFilter'));
-      this.shape = onFile(file.name, () => shapeInHeader(this.header));
-      onFile(file.name, () => checkSavedLength(this.header, this.fileBytes));
+      this.header = onFile(file.name, () => runNow(this.readOutline(new FileReader(file))));
     } catch (error) {
       this.close();
       throw error;
     }
-    this.pageCount = allPages(this.shape).end;
-    this.saved = new Uint8Array(savedLength(this.bytesIn(0, RUN_PAGES)));
   }
 
   static open(path: string, hasher?: Hasher): FilterReader {
@@ -44,26 +53,16 @@ export class FilterReader {
     return this.file.name;
   }
 
-  /** The bytes of payload in `pages` pages from `firstPage` on, or in as many as there are. */
-  bytesIn(firstPage: number, pages: number): number {
-    return Math.min(pages * PAGE_BYTES, this.header.payloadBytes - firstPage * PAGE_BYTES);
+  /** The bytes of all the sections. */
+  get byteLength(): number {
+    return this.sections.reduce((sum, section) => sum + section.byteLength, 0);
   }
 
-  /**
-   * Fills `payload` with the pages from `firstPage` on. It holds whole pages, or ends where the filter
-   * does. Throws `FormatError` at a damaged page. Verifying overwrites the hasher's scratch space.
-   */
-  read(firstPage: number, payload: Uint8Array): void {
-    this.checkOpen();
-    for (let at = 0, page = firstPage; at < payload.length; at += RUN_BYTES, page += RUN_PAGES) {
-      const run = payload.subarray(at, at + RUN_BYTES);
-      const saved = this.saved.subarray(0, savedLength(run.length));
-      readAt(this.file, saved, pageOffset(page));
-      onFile(this.name, () => {
-        readPages(this.hasher, this.header, page, saved, run);
-        if (page * PAGE_BYTES + run.length === this.header.payloadBytes) checkPadding(run, this.shape.bits);
-      });
-    }
+  /** Throws unless the file holds one of these kinds. `wanted` is what the error calls them. */
+  checkKind(wanted: string, kinds: readonly string[] = [wanted]): void {
+    onFile(this.name, () => {
+      if (!kinds.includes(this.header.kind)) throw wrongKind(wanted, this.header);
+    });
   }
 
   /** The system reuses file descriptors, so never read from a closed one. */
@@ -74,5 +73,60 @@ export class FilterReader {
   close(): void {
     if (!this.closed) closeSync(this.file.fd);
     this.closed = true;
+  }
+
+  private *readOutline(reader: FileReader): Steps<HeaderFields> {
+    const header = yield* readHeader(reader, this.hasher, 'filter');
+    const codec = allCodecs().find(({ kind }) => kind === header.kind);
+    if (!codec) throw wrongKind('filter', header);
+    this.version = header.version;
+    this.fileBytes = reader.length;
+    return yield* header.version === 1
+      ? this.outlineFormat1(reader, header, codec)
+      : this.outlineFormat2(reader, header, codec);
+  }
+
+  private *outlineFormat1(reader: FileReader, first: Header, codec: Codec): Steps<HeaderFields> {
+    const pages = new Format1Pages(this.file, this.hasher);
+    const fields = yield* walkFormat1(reader, first, codec, (section, header) => {
+      this.addSection(section, pages.readerOf(header, reader.position));
+      reader.position += format1Length(byteLengthOfSection(section));
+      return [];
+    });
+    yield* takeEnd(reader);
+    return fields;
+  }
+
+  private *outlineFormat2(reader: FileReader, header: Header, codec: Codec): Steps<HeaderFields> {
+    const sections = codec.sectionsOf(header);
+    const lengths = sections.map(byteLengthOfSection);
+    const end = savedLength(header.parameters.length, lengths);
+    reader.expect(end);
+    const tableStart = lengths.reduce((sum, length) => sum + length, reader.position);
+    const pages = new Format2Pages(this.file, this.hasher, header, tableStart, totalPages(lengths));
+    let page = 0;
+    sections.forEach((section, i) => {
+      this.addSection(section, pages.readerOf(reader.position, page));
+      reader.position += lengths[i];
+      page += pageCountOf(lengths[i]);
+    });
+    reader.position = end - 1;
+    yield* readAdditions(reader, this.hasher, pages.root);
+    return header;
+  }
+
+  private addSection(section: Section, readPiece: ReadPiece): void {
+    const byteLength = byteLengthOfSection(section);
+    const readPieces: ReadPiece = (firstPage, bytes) => {
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+        readPiece(firstPage + at / PAGE_BYTES, bytes.subarray(at, at + PIECE_BYTES));
+      }
+      if (firstPage * PAGE_BYTES + bytes.length === byteLength) checkPadding(bytes, section.bits);
+    };
+    const read: ReadPiece = (firstPage, bytes) => {
+      this.checkOpen();
+      onFile(this.name, () => readPieces(firstPage, bytes));
+    };
+    this.sections.push({ byteLength, pageCount: pageCountOf(byteLength), read });
   }
 }

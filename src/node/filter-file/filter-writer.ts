@@ -1,27 +1,40 @@
-import { headerFieldsOf, Shape } from '../../filters/shape';
-import { RUN_BYTES, RUN_PAGES } from '../../format/streams';
-import { Header, writeHeader } from '../../format/header';
-import { pageOffset, savedLength, writePages } from '../../format/pages';
+// Writes a file of one section whose pages come in any order, and from any thread.
+import { Header, HeaderFields, writeHeader } from '../../format/header';
+import { checksumPages, pageCountOf } from '../../format/pages';
+import { trailerOf } from '../../format/save';
+import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { OpenFile, writeAt } from '../io/files';
+import type { FileOutline } from './filter-info';
 
-/** Writes any run of a filter file's pages, in any order. Several threads may write one file. */
-export class FilterWriter {
-  private readonly hasher = xxh64Hasher();
-  private readonly header: Header;
-  private readonly saved = new Uint8Array(savedLength(RUN_BYTES));
+/** A file that is being written. It can be sent to other threads, which then fill in the same table. */
+export interface FilterOutput {
+  readonly file: OpenFile;
+  readonly header: Header;
+  readonly byteLength: number;
+  /** The checksum of each page that has been written. */
+  readonly table: Int32Array;
+}
 
-  constructor(private readonly file: OpenFile, shape: Shape) {
-    this.header = writeHeader(this.hasher, headerFieldsOf(shape));
+export function beginFilter(file: OpenFile, fields: HeaderFields, byteLength: number): FilterOutput {
+  const header = writeHeader(xxh64Hasher(), fields);
+  writeAt(file, header.bytes, 0);
+  const table = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * pageCountOf(byteLength)));
+  return { file, header, byteLength, table };
+}
+
+/** `bytes` holds whole pages, or ends where the filter does. */
+export function writePages({ file, header, table }: FilterOutput, firstPage: number, bytes: Uint8Array): void {
+  checksumPages(xxh64Hasher(), header, bytes, firstPage, table);
+  writeAt(file, bytes, header.bytes.length + firstPage * PAGE_BYTES);
+}
+
+/** Call this once every page is written. */
+export function finishFilter({ file, header, byteLength, table }: FilterOutput): FileOutline {
+  let position = header.bytes.length + byteLength;
+  for (const bytes of trailerOf(xxh64Hasher(), header, table)) {
+    writeAt(file, bytes, position);
+    position += bytes.length;
   }
-
-  /** The header goes with the first page. */
-  write(firstPage: number, payload: Uint8Array): void {
-    if (firstPage === 0) writeAt(this.file, this.header.bytes, 0);
-    for (let at = 0, page = firstPage; at < payload.length; at += RUN_BYTES, page += RUN_PAGES) {
-      const run = payload.subarray(at, at + RUN_BYTES);
-      writePages(this.hasher, this.header, page, run, this.saved);
-      writeAt(this.file, this.saved.subarray(0, savedLength(run.length)), pageOffset(page));
-    }
-  }
+  return { header, version: header.version, byteLength, fileBytes: position };
 }

@@ -83,10 +83,6 @@ export interface OpenFile {
   readonly name: string;
 }
 
-export function bytesOf({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array {
-  return new Uint8Array(buffer, byteOffset, byteLength);
-}
-
 export function readAt({ fd, name }: OpenFile, bytes: Uint8Array, position: number): void {
   onFile(name, () => {
     for (let done = 0, count; done < bytes.length; done += count) {

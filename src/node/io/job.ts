@@ -1,5 +1,5 @@
 // What all jobs share: progress, cancellation, and the meaning of `memory`.
-import { checkInteger, checkOptions, typeError } from '../../check';
+import { checkBoolean, checkInteger, checkOptions, typeError } from '../../check';
 import { addressSpaceLeft, availableMemory } from './limits';
 
 export const KIB = 2 ** 10;
@@ -42,11 +42,6 @@ export interface ReplaceOptions {
 export interface MemoryOptions {
   /** The bytes of memory to keep within, Node's own included. Node alone takes about 50 MB. */
   memory?: number;
-}
-
-export function checkBoolean(name: string, value: unknown): boolean {
-  if (typeof value === 'boolean') return value;
-  throw typeError(name, 'a boolean', value);
 }
 
 export function checkMemory(memory: unknown): number {

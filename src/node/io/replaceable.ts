@@ -2,14 +2,16 @@
 // somebody's only copy. The option `force` lifts the rule.
 import { closeSync, openSync, readSync } from 'fs';
 import { ParquetBloomFilter } from '../../filters/parquet/parquet-filter';
-import { HEADER_BYTES, MAGIC } from '../../format/header';
+import { MAGIC } from '../../format/header';
 import { onFile, orUndefined } from './files';
 
 /** A strategy of 0 or 1, the number of hashes, and the number of 64-bit words that follow. */
 const GUAVA_HEADER_BYTES = 6;
+/** Enough to recognise any kind. */
+const START_BYTES = 64;
 
 function readStart(path: string): Buffer {
-  const start = Buffer.alloc(HEADER_BYTES);
+  const start = Buffer.alloc(START_BYTES);
   const fd = openSync(path, 'r');
   try {
     readSync(fd, start, 0, start.length, 0);

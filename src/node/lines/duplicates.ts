@@ -2,6 +2,7 @@
 // others into pieces by their hash, so that equal lines meet. Each piece then gets a pass of
 // its own, which hashes with a new seed whatever it has to deal out again.
 import { tmpdir } from 'os';
+import { checkBoolean } from '../../check';
 import { viewOf } from '../../format/header';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { hashLines } from '../../kernel/keys/lines';
@@ -10,18 +11,7 @@ import { Buckets, LINE_HEADER_BYTES } from '../io/buckets';
 import { checkPath, readAt } from '../io/files';
 import { Input, totalBytes } from '../io/input';
 import { inTurn } from '../io/queue';
-import {
-  checkBoolean,
-  checkMemory,
-  clamp,
-  halfOfMemory,
-  Job,
-  JobOptions,
-  KIB,
-  MemoryOptions,
-  MIB,
-  workingMemory,
-} from '../io/job';
+import { checkMemory, clamp, halfOfMemory, Job, JobOptions, KIB, MemoryOptions, MIB, workingMemory } from '../io/job';
 import { LineTable, MAX_TABLE_BYTES } from './line-table';
 import { LineWriter, OutputOptions } from '../text/line-writer';
 import { Spill, TempOptions } from '../io/spill';

@@ -1,9 +1,8 @@
 // The options that say how text becomes keys, which every job that reads text takes.
 import { TextDecoder } from 'util';
-import { checkInteger, rangeError, typeError } from '../../check';
+import { checkInteger, rangeError, typeError, checkBoolean } from '../../check';
 import { CR_ENDS, UTF8_ONLY } from '../../kernel/abi/memory-map';
 import { modeOf } from '../../kernel/keys/lines';
-import { checkBoolean } from '../io/job';
 
 /** How a job reads its text. Give at most one of `field`, `csv`, `json`, `hosts` and `wholeLine`. */
 export interface KeyOptions {

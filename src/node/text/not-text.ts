@@ -2,7 +2,7 @@
 import { MAGIC } from '../../format/header';
 import { CR, keyEnd, LF } from '../../kernel/js/lines';
 import { withoutBom } from '../../kernel/keys/lines';
-import { bytesOf } from '../io/files';
+import { bytesOf } from '../../format/pages';
 import { GZIP_MAGIC } from '../io/gzip';
 
 const latin1 = (bytes: string): Buffer => Buffer.from(bytes, 'latin1');

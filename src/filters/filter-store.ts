@@ -1,0 +1,134 @@
+import { PAGE_BYTES } from '../kernel/abi/memory-map';
+import { ADD, DELETE, TEST } from '../kernel/abi/probing';
+import type { Backend } from '../kernel/interfaces';
+import type { Layout, StorePlan } from '../kernel/probing/layout';
+import { Store } from '../kernel/probing/store';
+import { chanceOfSetting } from './error-model';
+import { fullError, keyLimit, Target } from './fullness';
+import { estimateSize, Shape } from './shape';
+
+/** Keys fall evenly on pages, so this much of a filter tells how full it is to within about 2%. */
+const SAMPLE_BYTES = 16 * 1024;
+/** Above this share of the limit, the sample is not trusted and every cell is counted. */
+const NEARLY_FULL = 0.9;
+/** Counting is slow, so a filter that is not yet full may fill at least this share of its cells before the next count. */
+const LEAST_HEADROOM = 1 / 1024;
+
+export function storePlanOf(layout: Layout, { bits, linesPerKey, probesPerLine, seed }: Shape): StorePlan {
+  const parameters = [bits, linesPerKey, probesPerLine];
+  return { layout, cellCount: bits, seed, parameters, tileBytes: PAGE_BYTES * layout.cells.bits };
+}
+
+/** The store of a Bloom filter of any layout. If it has a target, it refuses new keys once it is full. */
+export class FilterStore extends Store {
+  target: Target | undefined;
+  /** How many more new keys it can take before it has to see how full it is. */
+  private headroom = Infinity;
+  /** About how many keys it holds if it is known to be full, else 0. */
+  private heldWhenFull = 0;
+  /** The share of its cells that are in use once it is full, or 0 until that is needed. */
+  private fullShare = 0;
+
+  constructor(layout: Layout, readonly shape: Shape, backend: Backend | undefined, target?: Target) {
+    super(storePlanOf(layout, shape), backend);
+    this.setTarget(target);
+    // It is empty, so it surely has room for its capacity.
+    this.headroom ||= (target as Target).capacity;
+  }
+
+  /** For a store that already has its contents. */
+  setTarget(target: Target | undefined): this {
+    this.target = target;
+    this.forgetFullness();
+    return this;
+  }
+
+  override probeKey(action: number, key: unknown): number {
+    if (action === DELETE) this.beforeLosingKeys();
+    if (action === ADD && this.headroom < 1 && this.isFull()) this.checkPresent(super.probeKey(TEST, key));
+    const present = super.probeKey(action, key);
+    if (action === ADD) this.headroom += present - 1;
+    return present;
+  }
+
+  override probeRun(action: number, digests: Int32Array, count: number, answers?: Uint8Array, at = 0): number {
+    if (action === DELETE) this.beforeLosingKeys();
+    if (action === ADD && count > this.headroom) return this.addWithCare(digests, count, answers, at);
+    const present = super.probeRun(action, digests, count, answers, at);
+    if (action === ADD) this.headroom += present - count;
+    return present;
+  }
+
+  /** Throws if this store would be full with the other's keys as well. */
+  checkRoomFor(other: Store): void {
+    if (this.headroom === Infinity) return;
+    const share = this.shareInUse(other);
+    if (share >= this.fullShare) throw fullError(this.keysAt(share), this.target as Target, true);
+  }
+
+  override combine(operation: number, other: Store): void {
+    super.combine(operation, other);
+    this.forgetFullness();
+  }
+
+  override clear(): void {
+    super.clear();
+    this.forgetFullness();
+  }
+
+  clone(): FilterStore {
+    return new FilterStore(this.plan.layout, this.shape, this.hasher.backend).copyFrom(this).setTarget(this.target);
+  }
+
+  /** Key by key, since the store may fill up within this run. */
+  private addWithCare(digests: Int32Array, count: number, answers: Uint8Array | undefined, at: number): number {
+    let presentKeys = 0;
+    for (let key = 0; key < count; key++) {
+      const low = digests[2 * key];
+      const high = digests[2 * key + 1];
+      if (this.headroom < 1 && this.isFull()) this.checkPresent(this.probeHash(TEST, low, high));
+      const present = this.probeHash(ADD, low, high);
+      this.headroom += present - 1;
+      presentKeys += present;
+      if (answers) answers[at + key] = present;
+    }
+    return presentKeys;
+  }
+
+  private checkPresent(present: number): void {
+    if (present === 0) throw fullError(this.heldWhenFull, this.target as Target);
+  }
+
+  private beforeLosingKeys(): void {
+    this.detachSnapshots();
+    this.heldWhenFull = 0;
+  }
+
+  private forgetFullness(): void {
+    this.headroom = this.target && !this.target.overfill ? 0 : Infinity;
+    this.heldWhenFull = 0;
+  }
+
+  /** If it is not, this renews the headroom. */
+  private isFull(): boolean {
+    if (this.heldWhenFull > 0) return true;
+    const { bits, linesPerKey, probesPerLine } = this.shape;
+    const share = this.shareInUse(this);
+    const left = this.fullShare - share;
+    // No key takes more cells than it has probes.
+    if (left > 0) this.headroom = Math.max(1, (Math.max(left, LEAST_HEADROOM) * bits) / (linesPerKey * probesPerLine));
+    else this.heldWhenFull = this.keysAt(share);
+    return left <= 0;
+  }
+
+  private shareInUse(other: Store): number {
+    const { shape, target } = this;
+    this.fullShare ||= -Math.expm1(keyLimit(shape, target as Target) * Math.log1p(-chanceOfSetting(shape)));
+    const sampled = this.share(other, SAMPLE_BYTES);
+    return sampled > NEARLY_FULL * this.fullShare ? this.share(other, Infinity) : sampled;
+  }
+
+  private keysAt(share: number): number {
+    return estimateSize(this.shape, share * this.shape.bits);
+  }
+}

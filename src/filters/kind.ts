@@ -1,0 +1,103 @@
+// What files, streams and the command line need to know of a kind of filter, beyond how to load it. A kind's
+// class does not refer to this, so a bundle that only uses the class does not carry it.
+import type { Codec } from '../format/codec';
+import type { HeaderFields } from '../format/header';
+import { LINE_BITS, PAGE_BYTES } from '../kernel/abi/memory-map';
+import { pageOf, spread } from '../kernel/js/layout';
+import type { Layout, StorePlan } from '../kernel/probing/layout';
+import { storePlanOf } from './filter-store';
+import type { ReadableFilter } from './readable-filter';
+import { shapeInHeader, targetInHeader } from './saved-shape';
+import { estimateErrorRate, estimateSize, Shape } from './shape';
+
+/** What a saved filter's header tells. */
+export interface FilterFacts {
+  /** Where a key's cells are: `'paged'` if the filter was sized by capacity, `'textbook'` if by bits and hashes. */
+  layout: string;
+  /** The number of bits, or of counters in a counting filter. */
+  bits: number;
+  /** How many of them a key has. For a filter of several stages, in the last. */
+  hashes: number;
+  /** How many keys it was made for, if the data tells. */
+  capacity?: number;
+  /** The error rate that it was made for, if the data tells. */
+  errorRate?: number;
+  /** Whether it goes on taking keys when it is full, for the kinds that have this option. */
+  overfill?: boolean;
+}
+
+/** What is known once every page has been seen. */
+export interface FilterEstimates {
+  /** About how many distinct keys it holds. */
+  estimatedSize: number;
+  /** How often it now says "present" for an absent key. */
+  estimatedErrorRate: number;
+}
+
+/**
+ * How to look a key up in one section of a file, without loading all of it.
+ * @internal
+ */
+export interface SectionLookup {
+  readonly plan: StorePlan;
+  /** How many pages a key needs, at most. */
+  readonly pagesPerKey: number;
+  /** Whether those can be in different tiles. The key is then present if every window that has some says so. */
+  readonly scattered: boolean;
+  /** Page number `index` of those, counted from the start of the section. One past its end stands for none. */
+  pageOf(low: number, high: number, index: number): number;
+}
+
+/** @internal */
+export interface FilterKind {
+  readonly codec: Codec<ReadableFilter>;
+  /** One for each section. A key is present if any section has it. */
+  lookupsOf(header: HeaderFields): SectionLookup[];
+  factsOf(header: HeaderFields): FilterFacts;
+  /** `cellsInUse` has, for each section, how many of its cells are above zero. */
+  estimatesOf(header: HeaderFields, cellsInUse: readonly number[]): FilterEstimates;
+}
+
+/**
+ * A paged filter has all of a key's cells in one tile, and a textbook filter each in a page of its own.
+ * @internal
+ */
+export function lookupOfShape(layout: Layout, shape: Shape): SectionLookup {
+  const { bits, linesPerKey } = shape;
+  const plan = storePlanOf(layout, shape);
+  if (shape.layout === 'textbook') {
+    const pageOfBit = (low: number, high: number, index: number): number =>
+      Math.floor(spread(low, high, index, bits) / (8 * PAGE_BYTES));
+    return { plan, pagesPerKey: linesPerKey, scattered: true, pageOf: pageOfBit };
+  }
+  const tilePages = layout.cells.bits;
+  const lines = bits / LINE_BITS;
+  return {
+    plan,
+    pagesPerKey: tilePages,
+    scattered: false,
+    pageOf: (_, high, i) => tilePages * pageOf(high, lines) + i,
+  };
+}
+
+/**
+ * The kind of a filter that is one store with one shape.
+ * @internal
+ */
+export function singleStoreKind(codec: FilterKind['codec'], layoutOf: (shape: Shape) => Layout): FilterKind {
+  return {
+    codec,
+    lookupsOf(header) {
+      const shape = shapeInHeader(header);
+      return [lookupOfShape(layoutOf(shape), shape)];
+    },
+    factsOf(header) {
+      const { layout, bits, linesPerKey, probesPerLine } = shapeInHeader(header);
+      return { layout, bits, hashes: linesPerKey * probesPerLine, ...targetInHeader(header) };
+    },
+    estimatesOf(header, [inUse]) {
+      const shape = shapeInHeader(header);
+      return { estimatedSize: estimateSize(shape, inUse), estimatedErrorRate: estimateErrorRate(shape, inUse) };
+    },
+  };
+}
