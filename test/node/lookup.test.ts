@@ -61,7 +61,7 @@ describe.each(CASES)('a %s filter file that %s', (shape, fit) => {
     };
     const outcomes = new Set(members.slice(0, saved.length > MIB && shape === 'paged' ? 8000 : 2000).map(outcome));
     outcomes.delete(true);
-    expect([...outcomes]).toEqual([`${path}: page 0 is damaged`]);
+    expect([...outcomes]).toEqual([`${path}: page 0 is damaged, or comes from another file`]);
     expect(() => opened.hasMany(members)).toThrow(FormatError);
     opened.close();
     await expect(checkLines(path, file('in.txt', textOf(members)), { memory })).rejects.toThrow('page 0 is damaged');
