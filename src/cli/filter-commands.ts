@@ -5,11 +5,10 @@ import { buildFilter, checkLines, filterInfo, mergeFilters, verifyFilter } from 
 import type { BuildOptions, CheckOptions, FilterInfo, FilterStats } from '../node';
 import { DEFAULT_FILE_ERROR_RATE } from '../node/build/build';
 import { fileBytesOf } from '../node/filter-file/filter-info';
-import { MAX_THREADS } from '../node/io/threads';
-import { memory, output, seed, tempDir, withKeyOptions, Writing } from './options';
+import { memory, output, seed, tempDir, threads, withKeyOptions, Writing } from './options';
 import { withProgress } from './progress';
 import { inputsOf, orStandardInput, outputBeside, print, tell } from './streams';
-import { formatBytes, formatCount, formatRate, formatTable, integerParser, parseCapacity, parseRate } from './values';
+import { formatBytes, formatCount, formatRate, formatTable, parseCapacity, parseRate } from './values';
 
 const TEXT_FILES = 'text or gzip files, one key a line; "-" or none means standard input';
 
@@ -123,7 +122,7 @@ export function addFilterCommands(program: Command): void {
     .addOption(errorRate())
     .addOption(capacity('how many keys, such as 10M or 1e10 (default: those in the input)'))
     .addOption(memory('4G, or half the RAM if less'))
-    .option('-t, --threads <count>', 'how many threads (default: as many as help)', integerParser(1, MAX_THREADS))
+    .addOption(threads())
     .addOption(seed())
     .addOption(noTrim())
     .addOption(tempDir("the output's folder"))

@@ -1,5 +1,6 @@
 // The options that several commands share.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { MAX_THREADS } from '../node/io/threads';
 import { MAX_FIELD } from '../node/text/key-options';
 import { integerParser, parseSize } from './values';
 
@@ -15,6 +16,10 @@ function parseOutput(path: string): string {
 
 export const memory = (fallback: string): Option =>
   new Option('-m, --memory <size>', `memory to keep within, such as 512M (default: ${fallback})`).argParser(parseSize);
+export const threads = (): Option =>
+  new Option('-t, --threads <count>', 'how many threads (default: as many as help)').argParser(
+    integerParser(1, MAX_THREADS)
+  );
 export const seed = (): Option =>
   new Option('--seed <number>', 'seed of the hash (default: 0)').argParser(integerParser(0, 2 ** 32 - 1));
 export const output = (value: string, help: string): Option =>

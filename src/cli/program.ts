@@ -8,13 +8,16 @@ Examples:
   bitloom plan --capacity 1e10 --error-rate 1e-4
   bitloom build urls.txt.gz -o blocklist.bloom --memory 4G
   bitloom check blocklist.bloom visited.txt
-  bitloom dups big.txt --count --memory 256M`;
+  bitloom build hosts.txt --hosts -o ads.bloom
+  bitloom uniq big.txt --memory 256M
+  bitloom top access.log --field 1
+  bitloom subtract users.csv unsubscribed.csv --csv email`;
 
 /** It throws where commander would print an error or exit. */
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
   const program = new Command('bitloom')
-    .description('Bloom filters and duplicate lines, for files of any size.')
+    .description('Bloom filters and exact jobs on lines, for files of any size.')
     .version(version, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'print this help')
     .addHelpCommand('help [command]', 'print the help of a command')

@@ -5,8 +5,16 @@ export { buildFilter } from './build/build';
 export type { BuildOptions, BuildResult } from './build/build';
 export { checkLines } from './filter-file/check-lines';
 export type { CheckOptions, CheckResult } from './filter-file/check-lines';
-export { findDuplicates } from './lines/duplicates';
-export type { DuplicatesOptions, DuplicatesResult } from './lines/duplicates';
+export {
+  countDistinct,
+  findDuplicates,
+  intersectLines,
+  subtractLines,
+  topLines,
+  uniqueLines,
+} from './lines/exact-jobs';
+export type { CompareOptions, CompareResult, DuplicatesOptions, DuplicatesResult } from './lines/exact-jobs';
+export type { ExactOptions, TopOptions, TopResult } from './lines/exact-jobs';
 export { openFilter } from './filter-file/filter-file';
 export type { FilterFile } from './filter-file/filter-file';
 export type { FilterInfo, FilterStats } from './filter-file/filter-info';

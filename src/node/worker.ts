@@ -2,8 +2,9 @@
 import { parentPort, workerData } from 'worker_threads';
 import { BUILDER } from './build/build-tasks';
 import type { Reply, Role, WorkerData } from './io/threads';
+import { EXACT_WORKER } from './lines/exact-tasks';
 
-const ROLES: Role<unknown, unknown, unknown>[] = [BUILDER];
+const ROLES: Role<unknown, unknown, unknown>[] = [EXACT_WORKER, BUILDER];
 
 const { role: name, setup } = workerData as WorkerData;
 const [role] = ROLES.filter((each) => each.name === name);

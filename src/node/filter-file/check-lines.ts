@@ -1,6 +1,4 @@
 import { checkBoolean, rangeError } from '../../check';
-import { viewOf } from '../../format/header';
-import { LF } from '../../kernel/js/lines';
 import type { LineOptions } from '../../kernel/keys/lines';
 import { openReader } from './opening';
 import type { Input } from '../io/input';
@@ -13,7 +11,6 @@ import { DEFAULT_CHUNK_BYTES, MAX_CHUNK_BYTES } from '../text/frames';
 import { FILTER_KEY_OPTIONS, filterKeyRules, KeyOptions } from '../text/key-options';
 import { Keys, maxKeysIn } from '../text/key-scanner';
 import { readKeys } from '../text/records';
-import { MAX_LINE_BYTES } from '../text/text';
 
 /** A key's hash and answer, and if it may be written, where its record starts and ends. */
 const KEY_BYTES = 9;
@@ -45,7 +42,8 @@ class LineBatch {
   private readonly hashes: Int32Array;
   private readonly answers: Uint8Array;
   /** Where each key's record starts and ends in the text. */
-  private readonly bounds: Int32Array;
+  private readonly recordStarts: Int32Array;
+  private readonly recordEnds: Int32Array;
   private text: Uint8Array;
   private textLength = 0;
 
@@ -59,7 +57,8 @@ class LineBatch {
     const maxKeys = Math.ceil(this.limit / (writer ? WRITTEN_KEY_BYTES : KEY_BYTES)) + maxKeysIn(DEFAULT_CHUNK_BYTES);
     this.hashes = new Int32Array(2 * maxKeys);
     this.answers = new Uint8Array(maxKeys);
-    this.bounds = new Int32Array(writer ? 2 * maxKeys : 0);
+    this.recordStarts = new Int32Array(writer ? maxKeys : 0);
+    this.recordEnds = new Int32Array(writer ? maxKeys : 0);
     this.text = new Uint8Array(writer && this.limit > 0 ? this.limit + MAX_CHUNK_BYTES : 0);
   }
 
@@ -81,41 +80,22 @@ class LineBatch {
 
   /** Looks the lines up, writes those that are selected, and empties the batch. */
   async answer(): Promise<void> {
-    const { keys, writer, result } = this;
+    const { keys, writer, result, text, recordStarts, recordEnds } = this;
     const answers = this.answers.subarray(0, keys);
     for (const steps = this.lookup.answer(this.hashes, answers); !steps.next().done; ) await this.job.advance(0);
     const present = countOnes(answers);
     result.keys += keys;
     result.selected += this.invert ? keys - present : present;
-    for (let key = 0; writer && key < keys; await writer.flush()) key = this.writeUntilFull(writer, key);
+    await writer?.writeSelected({ text, recordStarts, recordEnds, flags: answers }, this.invert ? 0 : 1);
     this.keys = this.textLength = 0;
   }
 
   private addBounds({ count, recordStarts: starts, recordEnds: ends }: Keys): void {
-    const { bounds, keys, textLength: offset } = this;
+    const { recordStarts, recordEnds, keys, textLength: offset } = this;
     for (let i = 0; i < count; i++) {
-      bounds[2 * (keys + i)] = offset + starts[i];
-      bounds[2 * (keys + i) + 1] = offset + ends[i];
+      recordStarts[keys + i] = offset + starts[i];
+      recordEnds[keys + i] = offset + ends[i];
     }
-  }
-
-  private writeUntilFull(writer: LineWriter, key: number): number {
-    const { answers, bounds, keys, text } = this;
-    const view = viewOf(text);
-    const wanted = this.invert ? 0 : 1;
-    for (; key < keys && !writer.full; key++) {
-      if (answers[key] !== wanted) continue;
-      const start = bounds[2 * key];
-      // Neighbours with only a line feed between them are copied as one.
-      while (key + 1 < keys && answers[key + 1] === wanted && bounds[2 * key + 2] === bounds[2 * key + 1] + 1) {
-        if (text[bounds[2 * key + 1]] !== LF || bounds[2 * key + 3] - start > MAX_LINE_BYTES) break;
-        key++;
-      }
-      writer.addLine(view, start, bounds[2 * key + 1] - start);
-      // A line of a hosts file is written once, however many of its names are selected.
-      while (key + 1 < keys && bounds[2 * key + 2] === start) key++;
-    }
-    return key;
   }
 }
 

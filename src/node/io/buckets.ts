@@ -1,55 +1,49 @@
 import { viewOf } from '../../format/header';
-import { copyBytes, copyLine, ENDING_BYTES } from './copy';
-import { MAX_LINE_BYTES } from '../text/text';
+import { MAX_CHUNK_BYTES } from '../text/frames';
+import { copyLine, lineBytes, MemoryKind } from './copy';
 
 /** Takes a block of a bucket's bytes, which is valid only during the call. */
 export type BlockSink = (bucket: number, block: Uint8Array) => void;
 
-/** Before a hashed line come 32 bits of its hash, and its length. */
-export const LINE_HEADER_BYTES = 8;
+/** The largest item is a record with its keys, after a short header. */
+export const MAX_ITEM_BYTES = MAX_CHUNK_BYTES + 64;
 
-function copyHashedLine(hash: number, from: DataView, start: number, length: number, to: DataView, at: number): number {
-  to.setInt32(at, hash, true);
-  to.setInt32(at + 4, length, true);
-  copyBytes(from, start, length, to, at + LINE_HEADER_BYTES);
-  return at + LINE_HEADER_BYTES + length;
-}
-
-/** A write buffer for each of many destinations. No block ends inside a line. */
+/** A write buffer for each of many destinations. No block ends inside an item. */
 export class Buckets {
+  readonly view: DataView;
   private readonly bytes: Uint8Array;
-  private readonly view: DataView;
   private readonly lengths: Int32Array;
-  /** For a line that no block holds, which goes to the sink alone. */
-  private readonly oversized = Buffer.allocUnsafe(LINE_HEADER_BYTES + MAX_LINE_BYTES);
+  /** An item that no block holds waits after all the blocks, and goes to the sink alone. */
+  private oversized: { bucket: number; length: number } | undefined;
 
-  constructor(readonly count: number, private readonly blockBytes: number, private readonly sink: BlockSink) {
-    this.bytes = new Uint8Array(count * blockBytes);
+  constructor(
+    readonly count: number,
+    private readonly blockBytes: number,
+    private readonly sink: BlockSink,
+    Memory: MemoryKind = ArrayBuffer
+  ) {
+    this.bytes = new Uint8Array(new Memory(count * blockBytes + MAX_ITEM_BYTES));
     this.view = viewOf(this.bytes);
     this.lengths = new Int32Array(count);
   }
 
-  /** Adds a line as text. */
-  addLine(bucket: number, from: DataView, start: number, length: number): void {
-    if (this.makeRoom(bucket, length + ENDING_BYTES)) {
-      const base = bucket * this.blockBytes;
-      this.lengths[bucket] = copyLine(from, start, length, this.view, base + this.lengths[bucket]) - base;
-    } else {
-      this.sink(bucket, this.oversized.subarray(0, copyLine(from, start, length, viewOf(this.oversized), 0)));
+  /** Adds an item of that size, and returns the offset in `view` at which to write it before the next call. */
+  reserve(bucket: number, bytes: number): number {
+    const { lengths, blockBytes } = this;
+    if (this.oversized) this.flushOversized();
+    if (lengths[bucket] + bytes > blockBytes) {
+      this.flush(bucket);
+      if (bytes > blockBytes) {
+        this.oversized = { bucket, length: bytes };
+        return this.count * blockBytes;
+      }
     }
+    return bucket * blockBytes + (lengths[bucket] += bytes) - bytes;
   }
 
-  /** Adds a line in a form that can be read back without splitting or hashing. */
-  addHashedLine(bucket: number, hash: number, from: DataView, start: number, length: number): void {
-    if (this.makeRoom(bucket, LINE_HEADER_BYTES + length)) {
-      const base = bucket * this.blockBytes;
-      this.lengths[bucket] = copyHashedLine(hash, from, start, length, this.view, base + this.lengths[bucket]) - base;
-    } else {
-      this.sink(
-        bucket,
-        this.oversized.subarray(0, copyHashedLine(hash, from, start, length, viewOf(this.oversized), 0))
-      );
-    }
+  /** Adds a line as text. */
+  addLine(bucket: number, from: DataView, start: number, length: number): void {
+    copyLine(from, start, length, this.view, this.reserve(bucket, lineBytes(from, start, length)));
   }
 
   /** Fills each block to the brim, so records stay whole if their size divides the block's. */
@@ -63,9 +57,15 @@ export class Buckets {
     }
   }
 
+  /** The bytes of a bucket that the sink has not had. They are valid until more are added. */
+  waitingIn(bucket: number): Uint8Array {
+    this.flushOversized();
+    return this.bytes.subarray(bucket * this.blockBytes, bucket * this.blockBytes + this.lengths[bucket]);
+  }
+
   flush(bucket: number): void {
-    const base = bucket * this.blockBytes;
-    if (this.lengths[bucket] > 0) this.sink(bucket, this.bytes.subarray(base, base + this.lengths[bucket]));
+    const block = this.waitingIn(bucket);
+    if (block.length > 0) this.sink(bucket, block);
     this.lengths[bucket] = 0;
   }
 
@@ -73,9 +73,10 @@ export class Buckets {
     for (let bucket = 0; bucket < this.count; bucket++) this.flush(bucket);
   }
 
-  /** Returns false if not even an empty block has the room. */
-  private makeRoom(bucket: number, bytes: number): boolean {
-    if (this.lengths[bucket] + bytes > this.blockBytes) this.flush(bucket);
-    return bytes <= this.blockBytes;
+  private flushOversized(): void {
+    if (!this.oversized) return;
+    const { bucket, length } = this.oversized;
+    this.oversized = undefined;
+    this.sink(bucket, this.bytes.subarray(this.count * this.blockBytes).subarray(0, length));
   }
 }

@@ -9,6 +9,14 @@ function bufferIn(view: DataView, start: number, length: number): Buffer {
   return Buffer.from(view.buffer, view.byteOffset + start, length);
 }
 
+/** Memory for one thread, or for several. */
+export type MemoryKind = ArrayBufferConstructor | SharedArrayBufferConstructor;
+
+/** Copies bytes to the start of `to`. With shared memory, `set` may go a byte at a time, but `fill` never does. */
+export function copyLarge(from: Uint8Array, to: Uint8Array): void {
+  if (from.length > 0) Buffer.from(to.buffer, to.byteOffset, from.length).fill(from);
+}
+
 function copyWords(from: DataView, start: number, length: number, to: DataView, at: number): void {
   for (let i = 0; i < length - 4; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
   to.setInt32(at + length - 4, from.getInt32(start + length - 4, true), true);
@@ -32,7 +40,7 @@ function copyStrides(from: DataView, start: number, length: number, to: DataView
 }
 
 export function copyBytes(from: DataView, start: number, length: number, to: DataView, at: number): void {
-  if (length > NATIVE_BYTES) bufferIn(to, at, length).set(bufferIn(from, start, length));
+  if (length > NATIVE_BYTES) copyLarge(bufferIn(from, start, length), bufferIn(to, at, length));
   else if (length >= STRIDE_BYTES) copyStrides(from, start, length, to, at);
   else if (length >= 4) copyWords(from, start, length, to, at);
   else for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
@@ -59,6 +67,11 @@ export function equalBytes(a: DataView, start: number, length: number, b: DataVi
 
 /** The most that `copyLine` adds. */
 export const ENDING_BYTES = 2;
+
+/** How many bytes `copyLine` writes. */
+export function lineBytes(from: DataView, start: number, length: number): number {
+  return length + (from.getUint8(start + length - 1) === CR ? ENDING_BYTES : 1);
+}
 
 /** Copies a line and ends it, and returns the offset after it. One whose last byte is a CR needs CRLF to keep it. */
 export function copyLine(from: DataView, start: number, length: number, to: DataView, at: number): number {

@@ -25,12 +25,19 @@ export interface ThreadPosition {
   readonly threads: number;
 }
 
+/** One thread's part in a job. */
+export interface Performer<Task, Result> {
+  perform(task: Task): Result;
+  /** Closes its files. A worker thread is not asked to, since Node closes the files that it opened when it ends. */
+  close?(): void;
+}
+
 /** What the threads of one kind of job do. Each role is listed in worker.ts. Setups, tasks and results get cloned. */
 export interface Role<Setup, Task, Result> {
   /** The worker script finds the role by this name. */
   readonly name: string;
   /** Runs once in each thread. */
-  start(setup: Setup & ThreadPosition): { perform(task: Task): Result };
+  start(setup: Setup & ThreadPosition): Performer<Task, Result>;
   /** The buffers in a task or a result that are moved to the other thread instead of copied. */
   buffersToMove?(message: Task | Result): ArrayBuffer[];
 }
@@ -52,7 +59,7 @@ export interface WorkerData {
 export type Reply<Result> = { result: Result } | { error: Error; code: string | undefined };
 
 class ThisThread<Task, Result> implements Thread<Task, Result> {
-  constructor(private performer: { perform(task: Task): Result } | undefined) {}
+  constructor(private performer: Performer<Task, Result> | undefined) {}
 
   async perform(task: Task): Promise<Result> {
     if (!this.performer) throw new Error('the job has ended');
@@ -60,6 +67,7 @@ class ThisThread<Task, Result> implements Thread<Task, Result> {
   }
 
   async stop(): Promise<void> {
+    this.performer?.close?.();
     this.performer = undefined;
   }
 }

@@ -4,9 +4,9 @@ import { checkInteger, checkSeed } from '../../check';
 import { viewOf } from '../../format/header';
 import { SHARD_SEED_HIGH, shardOfHash } from '../../hashes/shard';
 import { Buckets } from '../io/buckets';
-import { DEFAULT_LINE_MEMORY } from './duplicates';
+import { defaultLineMemory } from './exact-jobs';
 import type { Input } from '../io/input';
-import { checkMemory, clamp, GIB, halfOfMemory, Job, JobOptions, KIB, MemoryOptions, workingMemory } from '../io/job';
+import { checkMemory, clamp, GIB, Job, JobOptions, KIB, MemoryOptions, workingMemory } from '../io/job';
 import { withShardFolder } from '../io/shard-folder';
 import { shardName } from '../io/shard-names';
 import { exactKeyRules, KEY_OPTIONS, KeyOptions } from '../text/key-options';
@@ -90,7 +90,7 @@ export async function splitLines(
   options: SplitOptions
 ): Promise<SplitResult> {
   const job = new Job(options, ['shards', 'seed', 'memory', 'force', ...KEY_OPTIONS]);
-  const { shards, seed = 0, memory = Math.min(DEFAULT_LINE_MEMORY, halfOfMemory()) } = options;
+  const { shards, seed = 0, memory = defaultLineMemory() } = options;
   checkInteger('shards', shards, 1, MAX_SHARDS);
   checkSeed(seed);
   checkMemory(memory);

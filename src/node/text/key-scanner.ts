@@ -4,6 +4,7 @@ import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { keyEnd, keyStart } from '../../kernel/js/lines';
 import { hashLines, LineRun } from '../../kernel/keys/lines';
 import { hashSpans, splitText } from '../../kernel/keys/spans';
+import type { MemoryKind } from '../io/copy';
 import { FieldFinder, startsWith } from './fields';
 import { LENGTH_BYTES, MAX_FRAME_KEYS } from './frames';
 import type { KeyRules } from './key-options';
@@ -32,16 +33,12 @@ export function maxKeysIn(bytes: number): number {
   return Math.max(Math.ceil(bytes / 2), MAX_FRAME_KEYS);
 }
 
-/** Columns for the keys of so many bytes. They take memory only as far as they are filled. */
-export function keyColumns(
-  rules: KeyRules,
-  bytes: number,
-  allocate = (length: number) => new Int32Array(length)
-): KeyColumns {
-  const keys = maxKeysIn(bytes);
-  const [keyStarts, keyEnds] = [allocate(keys), allocate(keys)];
-  const [recordStarts, recordEnds] = rules.form === 'line' ? [keyStarts, keyEnds] : [allocate(keys), allocate(keys)];
-  return { hashes: allocate(2 * keys), keyStarts, keyEnds, recordStarts, recordEnds };
+/** Columns for so many keys, which take memory only as far as they are filled. A whole line is its own record. */
+export function keyColumns(keys: number, hasRecords: boolean, Memory: MemoryKind = ArrayBuffer): KeyColumns {
+  const words = (length = keys): Int32Array => new Int32Array(new Memory(4 * length));
+  const [keyStarts, keyEnds] = [words(), words()];
+  const [recordStarts, recordEnds] = hasRecords ? [words(), words()] : [keyStarts, keyEnds];
+  return { hashes: words(2 * keys), keyStarts, keyEnds, recordStarts, recordEnds };
 }
 
 /** Finds and hashes the keys in the chunks that `readChunks` makes. */
@@ -52,11 +49,12 @@ export class KeyScanner {
   private readonly fields: FieldFinder | undefined;
   private count = 0;
 
-  constructor(private readonly rules: KeyRules, private readonly seed: Seed, chunkBytes: number) {
+  /** `room` is the most bytes in a chunk of several records, or else the columns to fill. */
+  constructor(private readonly rules: KeyRules, private readonly seed: Seed, room: number | KeyColumns) {
     const { comment, field, delimiter } = rules;
     this.comment = comment === undefined ? undefined : Buffer.from(comment);
     this.fields = field === undefined ? undefined : new FieldFinder(field, delimiter);
-    this.columns = keyColumns(rules, chunkBytes);
+    this.columns = typeof room === 'number' ? keyColumns(maxKeysIn(room), rules.form !== 'line') : room;
   }
 
   /** Refills the columns. The caller must pass the result to the chunk's counter, which throws at a fault. */

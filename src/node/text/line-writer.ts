@@ -1,6 +1,7 @@
 import { fstatSync, writeFileSync } from 'fs';
 import { typeError } from '../../check';
 import { viewOf } from '../../format/header';
+import { LF } from '../../kernel/js/lines';
 import { copyLine, ENDING_BYTES } from '../io/copy';
 import { systemError } from '../io/files';
 import { Job, KIB } from '../io/job';
@@ -14,6 +15,14 @@ const STDOUT = 1;
 export interface OutputOptions {
   /** Where the lines go, such as `process.stdout`. It is left open. Without it they are only counted. */
   output?: NodeJS.WritableStream;
+}
+
+/** Records that lie in a text, and a flag for each. */
+export interface FlaggedRecords {
+  readonly text: Uint8Array;
+  readonly recordStarts: Int32Array;
+  readonly recordEnds: Int32Array;
+  readonly flags: Uint8Array;
 }
 
 function write(output: NodeJS.WritableStream, bytes: Uint8Array): Promise<void> {
@@ -47,19 +56,45 @@ export class LineWriter {
     return this.length >= FLUSH_BYTES;
   }
 
-  /** A few ASCII characters before the next line. */
-  addPrefix(text: string): void {
-    for (let i = 0; i < text.length; i++) this.buffer[this.length++] = text.charCodeAt(i);
-  }
-
   addLine(from: DataView, start: number, length: number): void {
     this.length = copyLine(from, start, length, this.view, this.length);
   }
 
-  async flush(): Promise<void> {
-    const { output } = this;
+  /** Writes the records whose flag is `wanted`, and flushes. A record with several keys is written once. */
+  async writeSelected(records: FlaggedRecords, wanted: number): Promise<void> {
+    for (let key = 0; key < records.flags.length; await this.flush()) key = this.addUntilFull(records, wanted, key);
+  }
+
+  /** Writes lines that already have their endings. */
+  async writeText(text: Uint8Array): Promise<void> {
+    await this.flush();
+    await this.send(text);
+  }
+
+  flush(): Promise<void> {
     const bytes = this.buffer.subarray(0, this.length);
     this.length = 0;
+    return this.send(bytes);
+  }
+
+  private addUntilFull({ text, recordStarts, recordEnds, flags }: FlaggedRecords, wanted: number, key: number): number {
+    const view = viewOf(text);
+    const last = flags.length - 1;
+    for (; key <= last && !this.full; key++) {
+      if (flags[key] !== wanted) continue;
+      const start = recordStarts[key];
+      // Neighbours with only a line feed between them are copied as one.
+      for (; key < last && flags[key + 1] === wanted && recordStarts[key + 1] === recordEnds[key] + 1; key++) {
+        if (text[recordEnds[key]] !== LF || recordEnds[key + 1] - start > MAX_LINE_BYTES) break;
+      }
+      this.addLine(view, start, recordEnds[key] - start);
+      while (key < last && recordStarts[key + 1] === start) key++;
+    }
+    return key;
+  }
+
+  private async send(bytes: Uint8Array): Promise<void> {
+    const { output } = this;
     if (bytes.length === 0) return;
     // Any other stream may keep the bytes after it has called back.
     if ((output as { fd?: number }).fd !== STDOUT) return this.job.waitFor(write(output, Buffer.from(bytes)));

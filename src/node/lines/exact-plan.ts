@@ -1,0 +1,47 @@
+// What an exact job is to find, and how each of its threads divides its memory.
+import { clamp, KIB, MIB } from '../io/job';
+import { MAX_TABLE_BYTES } from './key-table';
+import type { Selection } from './tally';
+
+export interface Goal {
+  readonly selection: Selection;
+  /** Once all is counted, the first record of each key that came at least this often is printed. */
+  readonly minCount?: number;
+  /** Whether those records are printed after their counts. */
+  readonly withCounts?: boolean;
+  /** How many of the most frequent keys are wanted. */
+  readonly top?: number;
+}
+
+export interface Budget {
+  readonly batchBytes: number;
+  readonly tableBytes: number;
+  /** How many piles the keys that overflow the table are dealt into, and the size of all their buffers. */
+  readonly piles: number;
+  readonly pileBytes: number;
+  /** The size of all the buffers for lines that wait to be printed. */
+  readonly heldBytes: number;
+}
+
+/** A pile of about this size is counted, or put in order, within the processor's cache. */
+const PILE_BYTES = 1.5 * MIB;
+const MIN_PILES = 16;
+const MIN_BUFFER_BYTES = 4 * KIB;
+/** Each of a thread's batches is held twice, and has columns that are larger than it is if its lines are short. */
+const BATCHES_OF_MEMORY = 12;
+
+/** How many piles so many bytes are dealt into. Smaller buffers would make for too many writes. */
+export function countPiles(bytes: number, bufferBytes: number): number {
+  return clamp(Math.min(bytes / PILE_BYTES, bufferBytes / (16 * KIB)), MIN_PILES, 1024);
+}
+
+/** `memory` and `inputBytes` are one thread's share. */
+export function budgetFor(memory: number, inputBytes = 512 * MIB): Budget {
+  const batchBytes = clamp(memory / 64, 64 * KIB, MIB);
+  const pileBytes = clamp(memory / 8, MIN_PILES * MIN_BUFFER_BYTES, 16 * MIB);
+  const heldBytes = clamp(memory / 8, MIN_PILES * MIN_BUFFER_BYTES, 64 * MIB);
+  const rest = Math.max(memory / 2, memory - BATCHES_OF_MEMORY * batchBytes - pileBytes - heldBytes);
+  const tableBytes = clamp(rest, 16 * KIB, MAX_TABLE_BYTES);
+  const piles = countPiles(Math.max(inputBytes, 128 * PILE_BYTES), pileBytes);
+  return { batchBytes, tableBytes, piles, pileBytes, heldBytes };
+}
