@@ -51,29 +51,39 @@ function groupKeys(round: Round, groupPages: number): Group[] {
   return groups;
 }
 
-/** How many times the filter's pages could be fetched, and written back, in the time that the server would probe them. */
-function affordableFetches({ stored: { shape }, answers, adding }: Round): number {
-  if (answers.length < MIN_KEYS_TO_FETCH) return 0;
-  const serverCost = answers.length * shape.linesPerKey * BYTES_WORTH_A_CACHE_LINE;
-  return Math.min(MAX_FETCHES, Math.floor(serverCost / (byteLengthOf(shape) * (adding ? 2 : 1))));
+/** How many times `byteLength` bytes could be fetched, and written back, while the server would probe `keyCount` keys. */
+function affordableFetches({ stored, adding }: Round, keyCount: number, byteLength: number): number {
+  if (keyCount < MIN_KEYS_TO_FETCH) return 0;
+  const serverCost = keyCount * stored.shape.linesPerKey * BYTES_WORTH_A_CACHE_LINE;
+  return Math.min(MAX_FETCHES, serverCost / (byteLength * (adding ? 2 : 1)));
 }
 
-async function probeChunk(round: Round, { firstPage, keys }: Group, fetches: number): Promise<void> {
+/** Probes a chunk in this process, again if another writer came between, and at last leaves it to the server. */
+async function probeChunk(round: Round, { firstPage, keys }: Group): Promise<void> {
   const { stored } = round;
-  let outcome;
-  do outcome = await probeHere(round, keys, stored.chunkAt(firstPage));
-  while (outcome === 'changed' && --fetches > 0);
-  if (outcome !== 'done') await probeOnServer(round, keys, stored.stringOf(firstPage));
+  const pages = stored.chunkAt(firstPage);
+  for (let fetches = 1; ; fetches++) {
+    const setback = await probeHere(round, keys, pages);
+    if (!setback) return;
+    keys = setback.missing;
+    if (
+      setback.cause === 'over quota' ||
+      fetches >= affordableFetches(round, keys.length, stored.byteLengthOf(pages))
+    ) {
+      return probeOnServer(round, keys, stored.stringOf(firstPage));
+    }
+  }
 }
 
 /** Tests or adds the keys of a round, and fills in its answers. */
 export function probeRound(round: Round): Promise<void> {
   const { stored, answers } = round;
   if (answers.length === 1) return probeOnServer(round, ONLY_KEY, stored.stringOf(pageOfKey(round, 0)));
-  const fetches = affordableFetches(round);
-  if (fetches > 0) {
+  if (affordableFetches(round, answers.length, byteLengthOf(stored.shape)) >= 1) {
     const chunks = groupKeys(round, CHUNK_PAGES);
-    return pipeline(chunks.length, (i) => probeChunk(round, chunks[i], fetches), CHUNKS_IN_FLIGHT);
+    // Writers that all began at the first chunk would keep colliding.
+    const start = Math.floor(Math.random() * chunks.length);
+    return pipeline(chunks.length, (i) => probeChunk(round, chunks[(start + i) % chunks.length]), CHUNKS_IN_FLIGHT);
   }
   const strings = groupKeys(round, stored.descriptor.stringPages);
   return pipeline(strings.length, (i) => probeOnServer(round, strings[i].keys, stored.stringOf(strings[i].firstPage)));

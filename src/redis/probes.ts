@@ -84,11 +84,17 @@ export async function probeOnServer(round: Round, keys: Uint32Array, index: numb
   }
 }
 
+/** Why pages were not written back, and the keys that were missing from them. */
+export interface Setback {
+  readonly cause: Exclude<WriteOutcome, 'done'>;
+  readonly missing: Uint32Array;
+}
+
 /**
- * Fetches the keys' pages and probes them in this process. When adding, it writes them back unless another
- * writer came between or they would pass the string's quota, and then it has changed nothing.
+ * Fetches the keys' pages and probes them in this process. When adding, it then writes them back. That fails,
+ * and changes nothing, if another writer came between or if the string would pass its quota.
  */
-export async function probeHere(round: Round, keys: Uint32Array, pages: Pages): Promise<WriteOutcome> {
+export async function probeHere(round: Round, keys: Uint32Array, pages: Pages): Promise<Setback | undefined> {
   const { stored, hasher, hashes, answers, adding } = round;
   const fetched = await stored.read(pages);
   const bits = new PageWindow(storePlanOf(PAGED, stored.shape), pages.end - pages.first, hasher.backend);
@@ -98,13 +104,14 @@ export async function probeHere(round: Round, keys: Uint32Array, pages: Pages): 
   if (!adding) {
     for (let i = 0; i < keys.length; i++)
       answers[keys[i]] = bits.probeHash(TEST, hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
-    return 'done';
+    return undefined;
   }
   const bitsRead = bits.count();
   const present = new Uint8Array(keys.length);
   for (let i = 0; i < keys.length; i++) present[i] = bits.probeHash(ADD, hashes[2 * keys[i]], hashes[2 * keys[i] + 1]);
   const bitsGained = bits.count() - bitsRead;
   const outcome = bitsGained === 0 ? 'done' : await stored.writeBack(pages, bytes, bitsRead, bitsGained);
-  if (outcome === 'done') for (let i = 0; i < keys.length; i++) answers[keys[i]] = 1 - present[i];
-  return outcome;
+  if (outcome !== 'done') return { cause: outcome, missing: keys.filter((_, i) => present[i] === 0) };
+  for (let i = 0; i < keys.length; i++) answers[keys[i]] = 1 - present[i];
+  return undefined;
 }

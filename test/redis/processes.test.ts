@@ -1,7 +1,6 @@
 import { BloomFilter } from 'bitloom';
 import { RedisBloomFilter } from 'bitloom/redis';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { sum } from '../support';
 import { keysOf, useRedis } from './support';
 
 for (const kind of ['server', 'cluster'] as const) {
@@ -39,10 +38,10 @@ for (const kind of ['server', 'cluster'] as const) {
       for (const { error } of reports) expect(error).toMatch(/^RangeError: the filter is full/);
       const claimed = reports.flatMap((report) => report.claimed.map((key) => `key-${key}`));
       expect(claimed.length / target.capacity).toBeCloseTo(1.51, 1);
-      const filter = await open();
-      expect(sum(await filter.hasMany(claimed))).toBe(claimed.length);
-      // A key that was stored but reported to nobody would show in the count.
-      expect(Math.abs((await filter.estimateSize()) - claimed.length)).toBeLessThan(500);
+      // The bits are exactly those of the reported keys, so no key was stored and reported to nobody.
+      const model = await RedisBloomFilter.create(redis.client, 'model', { ...target, overfill: true });
+      await model.addMany(claimed);
+      expect((await (await open()).download()).equals(await model.download())).toBe(true);
     });
   });
 }
