@@ -47,7 +47,8 @@ function eachView(
 }
 
 /** It reads from a snapshot, since the caller may clear its filter while the upload is still under way. */
-function filterSource({ [ENGINE]: store }: BloomFilter): Source {
+function filterSource(filter: BloomFilter): Source {
+  const store = filter[ENGINE];
   const snapshot = store.snapshot();
   return {
     shape: store.shape,

@@ -24,7 +24,7 @@ for (const kind of ['server', 'cluster'] as const) {
           fc.tuple(fc.constantFrom('addMany', 'hasMany'), fc.array(fc.nat(200), { maxLength: 150, size: 'max' }))
         );
         const property = fc.asyncProperty(targets, fc.array(calls, { minLength: 5 }), async (target, steps) => {
-          const local = new BloomFilter(target);
+          const local = new BloomFilter({ ...target, overfill: true });
           const filter = await create({ ...target, backend, overfill: true });
           for (const name of ['bits', 'hashes', 'byteLength', 'seed']) expect(filter[name]).toBe(local[name]);
           for (const [method, argument] of steps)

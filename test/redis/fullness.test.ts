@@ -1,3 +1,4 @@
+import { BloomFilter } from 'bitloom';
 import { RedisBloomFilter } from 'bitloom/redis';
 import { describe, expect, it } from 'vitest';
 import { range, sum } from '../support';
@@ -60,6 +61,16 @@ for (const kind of ['server', 'cluster'] as const) {
       expect(outcomes.indexOf('RangeError')).toBeGreaterThan(295);
       expect(new Set(outcomes.slice(340))).toEqual(new Set(['RangeError']));
       await expectFull(await create(target));
+    });
+
+    it('is as full after an upload as its source was, and after a download too', async () => {
+      const local = new BloomFilter({ capacity: 300_000 });
+      expect(() => local.addMany(numbers(0, 600_000))).toThrow('is full');
+      const filter = await RedisBloomFilter.upload(redis.client, 'f', local);
+      expect([filter.capacity, filter.errorRate]).toEqual([300_000, 0.01]);
+      await expectFull(filter);
+      const copy = await filter.download();
+      expect(() => copy.addMany(numbers(-1000, 1000))).toThrow('is full');
     });
 
     it('does not count repeats', async () => {

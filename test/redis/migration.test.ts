@@ -49,9 +49,10 @@ describe('a cluster in mid-migration', () => {
     it(`completes ${method} if the descriptor's slot starts to move half-way through`, async () => {
       const client = connect();
       let building, resume;
-      await new Promise((reached) => {
+      await new Promise((reached, failed) => {
         beforeCommand(client, 'bitloom:f:3', () => new Promise((resolve) => reached((resume = resolve))));
         building = build(client);
+        building.catch(failed);
       });
       await migrate(redis, 'bitloom:f:meta', () => (resume(), building));
       const filter = await RedisBloomFilter.open(client, 'f');

@@ -56,7 +56,7 @@ for (const kind of ['server', 'cluster'] as const) {
       expect(await filter.estimateSize()).toBe(size);
     });
 
-    it('never uploads over a filter, and creates over an upload only with its shape', async () => {
+    it('never uploads over a filter, and creates over an upload only with its options', async () => {
       await upload(BloomFilter.from(['kept'], MEDIUM));
       expect(await codeOf(upload(new BloomFilter(MEDIUM)))).toBe('EXISTS');
       expect(await codeOf(RedisBloomFilter.create(redis.client, 'f', { capacity: 5 }))).toBe('EXISTS');
@@ -66,7 +66,7 @@ for (const kind of ['server', 'cluster'] as const) {
     it('keeps nothing of a source that it refuses', async () => {
       const bytes = BloomFilter.from(keysOf(1000), MEDIUM).toBytes();
       expect(await failure(upload(fileOf(bytes.subarray(0, -1))))).toBeInstanceOf(FormatError);
-      bytes[bytes.length - 100] ^= 1;
+      bytes[bytes.length - 10_000] ^= 1;
       expect((await failure(upload(fileOf(bytes)))).message).toMatch(/filter\.bloom: page \d+ is damaged/);
       expect(await codeOf(upload(join(redis.folder, 'missing')))).toBe('ENOENT');
       expect((await failure(upload(new BloomFilter({ bits: 100, hashes: 3 })))).message).toContain('{ bits, hashes }');
