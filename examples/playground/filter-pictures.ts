@@ -1,5 +1,6 @@
-import { Filling, LAST_STEP, SHOWN_BITS, STEPS_TO_CAPACITY } from './filling';
-import { dot, font, percent, surface, themed } from './page';
+import { LAST_STEP, Rates, SHOWN_BITS, STEPS_TO_CAPACITY, View } from './filling';
+import { percent } from './format';
+import { dot, font, surface, themed } from './page';
 
 const COLUMNS = 128;
 /** The chart runs from 100% down through this many powers of ten. */
@@ -8,7 +9,7 @@ const MARGIN = { left: 50, right: 10, top: 8, bottom: 22 };
 
 const bitAt = (bytes: Uint8Array, i: number): number => (bytes[i >> 3] >> (i & 7)) & 1;
 
-export function drawBits({ bits, bitsBefore }: Filling): void {
+export function drawBits({ bits, bitsBefore }: View): void {
   const { pen } = surface('bits');
   const colours = ['well', 'warm', 'accent'].map(themed);
   // Whole device pixels, or the gaps would blur into stripes.
@@ -23,7 +24,7 @@ export function drawBits({ bits, bitsBefore }: Filling): void {
   }
 }
 
-export function drawRates({ rates, errorRate }: Filling): void {
+export function drawRates(rates: Rates[], errorRate: number): void {
   const { pen, width, height } = surface('rates');
   const floor = 10 ** -DECADES;
   const x = (step: number): number => MARGIN.left + (step / LAST_STEP) * (width - MARGIN.left - MARGIN.right);

@@ -1,4 +1,4 @@
-// What the panels share: elements, canvases and numbers.
+// What the panels share: elements, controls and canvases.
 
 export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
@@ -12,13 +12,20 @@ export function element(tag: string, className: string, ...children: (Node | str
   return made;
 }
 
+/** Leaves unchanged text alone, so that a screen reader does not announce it again. */
 export function show(id: string, text: string): void {
-  byId(id).textContent = text;
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
 /** The value of the checked radio button in a group. */
 export function chosen(id: string): number {
   return Number(byId(id).querySelector<HTMLInputElement>(':checked')?.value);
+}
+
+export function choose(id: string, value: number): void {
+  byId(id)
+    .querySelectorAll('input')
+    .forEach((input) => (input.checked = Number(input.value) === value));
 }
 
 /** A colour of the style sheet, which depends on the visitor's theme. */
@@ -59,10 +66,12 @@ export function redrawWhenNeeded(draw: () => void): void {
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
 }
 
-export function whole(value: number): string {
-  return value.toLocaleString('en');
-}
-
-export function percent(fraction: number): string {
-  return fraction.toLocaleString('en', { style: 'percent', maximumSignificantDigits: 2 });
+/** A double click counts as one click. Its second half would land on whatever the first had moved there. */
+export function ignoreRepeatedClicks(): void {
+  const ignore = (event: MouseEvent): void => {
+    if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener('click', ignore, { capture: true });
 }

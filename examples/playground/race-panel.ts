@@ -1,22 +1,32 @@
-import type { Backend } from 'bitloom';
+import { Backend, backendInfo } from 'bitloom';
 import { Heat, HeatRequest, HeatResult, HEATS } from './heats';
 import { byId, element, show } from './page';
 
 const BACKENDS: Backend[] = ['wasm', 'js'];
 
+/** A result for each backend that could run. */
+type Results = Partial<Record<Backend, HeatResult>>;
+
 interface Row {
   item: HTMLElement;
-  /** Takes a result for each backend, or none to clear the row. */
-  display(results: HeatResult[]): void;
+  display(results: Results): void;
 }
 
-function time(request: HeatRequest): Promise<HeatResult> {
+function time(request: HeatRequest, signal: AbortSignal): Promise<HeatResult | undefined> {
   const worker = new Worker('race-worker.js');
-  return new Promise<HeatResult>((resolve, reject) => {
-    worker.onmessage = ({ data }) => resolve(data);
+  return new Promise<HeatResult | undefined>((resolve, reject) => {
+    worker.onmessage = ({ data }) => resolve(data ?? undefined);
     worker.onerror = ({ message }) => reject(new Error(message ?? 'its worker did not load'));
+    signal.onabort = reject;
     worker.postMessage(request);
   }).finally(() => worker.terminate());
+}
+
+function describeRatio({ wasm, js }: Results): (Node | string)[] {
+  if (!wasm || !js) return [];
+  const ratio = js.nanoseconds / wasm.nanoseconds;
+  const winner = ratio >= 1 ? 'WASM' : 'JS';
+  return [`${winner} is `, element('b', '', `${Math.max(ratio, 1 / ratio).toFixed(1)}×`), ' as fast'];
 }
 
 function makeRow({ method, input }: Heat): Row {
@@ -30,44 +40,52 @@ function makeRow({ method, input }: Heat): Row {
   return {
     item: element('li', '', title, element('div', 'lanes', ...lanes), ratio),
     display(results) {
-      const times = results.map(({ nanoseconds }) => nanoseconds);
-      BACKENDS.forEach((_, i) => {
-        bars[i].style.width = times[i] ? `${(100 * times[i]) / Math.max(...times)}%` : '0';
-        numbers[i].textContent = times[i] ? `${times[i].toFixed(times[i] < 100 ? 1 : 0)} ns` : '–';
+      const times = BACKENDS.map((backend) => results[backend]?.nanoseconds ?? 0);
+      times.forEach((time, i) => {
+        bars[i].style.width = time ? `${(100 * time) / Math.max(...times)}%` : '0';
+        numbers[i].textContent = time ? `${time.toFixed(time < 100 ? 1 : 0)} ns` : '–';
       });
-      ratio.textContent = times.length > 0 ? `${(times[1] / times[0]).toFixed(1)}×` : '';
+      ratio.replaceChildren(...describeRatio(results));
     },
   };
 }
 
-/** Returns whether the backends agreed on every bit. */
-async function race(rows: Row[]): Promise<boolean> {
-  let agreed = true;
-  for (const row of rows) row.display([]);
+function verdictOn(heats: Results[]): string {
+  if (heats.some(({ wasm }) => !wasm)) return 'WebAssembly is not allowed here, so JavaScript ran alone.';
+  const agreed = heats.every(({ wasm, js }) => wasm?.fingerprint === js?.fingerprint);
+  return agreed ? 'Both backends gave the same bits.' : 'The backends disagree: this is a bug.';
+}
+
+async function race(rows: Row[], signal: AbortSignal): Promise<string> {
+  const runners = backendInfo().backend === 'wasm' ? BACKENDS : (['js'] as const);
+  const heats: Results[] = [];
+  for (const row of rows) row.display({});
   for (const [heat, row] of rows.entries()) {
     show('verdict', `Heat ${heat + 1} of ${rows.length}…`);
-    const results: HeatResult[] = [];
-    for (const backend of BACKENDS) results.push(await time({ heat, backend }));
+    const results: Results = {};
+    for (const backend of runners) results[backend] = await time({ heat, backend }, signal);
     row.display(results);
-    agreed &&= results[0].fingerprint === results[1].fingerprint;
+    heats.push(results);
   }
-  return agreed;
+  return verdictOn(heats);
 }
 
 export function startRacePanel(): void {
   const rows = HEATS.map(makeRow);
-  const start = byId<HTMLButtonElement>('start');
   byId('heats').append(...rows.map(({ item }) => item));
-  start.onclick = async () => {
-    start.disabled = true;
+  let running: AbortController | undefined;
+
+  // One button starts and cancels, so the focus stays on it.
+  byId('start').onclick = async () => {
+    if (running) return running.abort();
+    const { signal } = (running = new AbortController());
+    show('start', 'Cancel');
     try {
-      show(
-        'verdict',
-        (await race(rows)) ? 'Both backends gave the same bits.' : 'The backends disagree: this is a bug.'
-      );
+      show('verdict', await race(rows, signal));
     } catch (error) {
-      show('verdict', `The race could not run: ${(error as Error).message}`);
+      show('verdict', signal.aborted ? 'Cancelled.' : `The race could not run: ${(error as Error).message}`);
     }
-    start.disabled = false;
+    running = undefined;
+    show('start', 'Start the race');
   };
 }

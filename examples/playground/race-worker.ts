@@ -1,5 +1,5 @@
 // Times one heat on one backend. Each gets a new worker, so that neither inherits code tuned for the other.
-import { xxhash64 } from 'bitloom';
+import { backendInfo, xxhash64 } from 'bitloom';
 import { HeatRequest, HeatResult, HEATS, Job } from './heats';
 
 const ROUNDS = 5;
@@ -14,6 +14,8 @@ function millisecondsPerRun(job: Job): number {
 }
 
 onmessage = ({ data }: MessageEvent<HeatRequest>) => {
+  // A worker has a content security policy of its own, which may be stricter than the page's.
+  if (data.backend === 'wasm' && backendInfo().backend !== 'wasm') return postMessage(null);
   const { prepare, operations } = HEATS[data.heat];
   const job = prepare(data.backend);
   // The best round, since the first ones wait for the compiler.

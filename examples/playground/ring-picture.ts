@@ -1,7 +1,7 @@
 import { HashRing, xxhash32 } from 'bitloom';
-import { dot, font, surface, themed, whole } from './page';
-
-export const KEYS = Array.from({ length: 1000 }, (_, i) => `user:${i}`);
+import { whole } from './format';
+import { KEYS } from './moves';
+import { dot, font, surface, themed } from './page';
 
 /** As fractions of the picture's radius. */
 const RIM = 0.9;
@@ -17,7 +17,8 @@ function distanceOf(key: string): number {
   return Math.sqrt(KEYS_FROM ** 2 + (KEYS_TO ** 2 - KEYS_FROM ** 2) * (xxhash32(key, 1) / 2 ** 32));
 }
 
-export function drawRing(before: HashRing, ring: HashRing, colours: Map<string, string>): void {
+/** Marks what has moved since `before`, if there has been a change. */
+export function drawRing(ring: HashRing, colours: Map<string, string>, before?: HashRing): void {
   const { pen, width } = surface('circle');
   const radius = width / 2;
   const unowned = themed('rule');
@@ -37,11 +38,11 @@ export function drawRing(before: HashRing, ring: HashRing, colours: Map<string, 
   for (const { start, end, to } of new HashRing().diff(ring)) arc(RIM, start, end, colourOf(to));
   pen.lineWidth = 0.02 * radius;
   const ink = themed('ink');
-  for (const { start, end } of before.diff(ring)) arc(MOVED_RIM, start, end, ink);
+  for (const { start, end } of before?.diff(ring) ?? []) arc(MOVED_RIM, start, end, ink);
 
   let moved = 0;
   for (const key of KEYS) {
-    const hasMoved = before.get(key) !== ring.get(key);
+    const hasMoved = before !== undefined && before.get(key) !== ring.get(key);
     const [angle, distance] = [angleOf(ring.position(key)), distanceOf(key) * radius];
     pen.fillStyle = colourOf(ring.get(key));
     pen.globalAlpha = hasMoved ? 1 : 0.6;
@@ -53,8 +54,8 @@ export function drawRing(before: HashRing, ring: HashRing, colours: Map<string, 
   pen.textAlign = 'center';
   pen.fillStyle = ink;
   pen.font = font(radius * 0.22, 650);
-  pen.fillText(whole(moved), 0, radius * 0.03);
+  pen.fillText(whole(before ? moved : KEYS.length), 0, radius * 0.03);
   pen.fillStyle = themed('muted');
   pen.font = font(Math.max(11, radius * 0.062));
-  pen.fillText(`of ${whole(KEYS.length)} keys moved`, 0, radius * 0.15);
+  pen.fillText(before ? `of ${whole(KEYS.length)} keys moved` : 'keys', 0, radius * 0.15);
 }

@@ -1,6 +1,6 @@
 import { once } from 'events';
 import { readFile } from 'fs/promises';
-import { createServer, Server } from 'http';
+import { createServer, OutgoingHttpHeaders, Server } from 'http';
 import { extname, join } from 'path';
 
 const TYPES: Record<string, string | undefined> = {
@@ -11,14 +11,14 @@ const TYPES: Record<string, string | undefined> = {
 };
 
 /** Serves the pages, styles and scripts in a folder, to this machine only. */
-export async function serveFolder(folder: string, port: number): Promise<Server> {
+export async function serveFolder(folder: string, port: number, headers: OutgoingHttpHeaders = {}): Promise<Server> {
   const server = createServer(async (request, response) => {
     try {
       // Parsing resolves every `..`, and nothing is decoded afterwards, so the path stays inside the folder.
       const path = new URL(request.url ?? '/', 'http://localhost').pathname.replace(/\/$/, '/index.html');
       const body = await readFile(join(folder, path));
       const type = TYPES[extname(path)] ?? 'application/octet-stream';
-      response.writeHead(200, { 'content-type': type, 'cache-control': 'no-store' }).end(body);
+      response.writeHead(200, { 'content-type': type, 'cache-control': 'no-store', ...headers }).end(body);
     } catch {
       response.writeHead(404).end();
     }
