@@ -1,39 +1,15 @@
-import { checkSeed, numberError, rangeError } from '../check';
 import { Batch, hashBatch, knownLength } from '../kernel/keys/batch';
 import type { Hasher } from '../kernel/hashing/hasher';
 import { murmur128Hasher, murmur32Hasher, xxh32Hasher, xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Key } from '../kernel/keys/keys';
 import { Results } from '../kernel/results';
+import { join128, join64, seed32, splitSeed64, words128, words64 } from './wide';
 
-// A seed or a digest turns from a bigint into halves and back here, which beats bigint arithmetic.
-const wide = /* @__PURE__ */ new BigUint64Array(2);
-const quarters = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ (() => wide.buffer)());
-const halves = /* @__PURE__ */ quarters.subarray(0, 2);
-
-// Looked up once: at a few dozen nanoseconds a call, the lookup would show.
+// Kept after the first call. Hashing a short key takes a few dozen nanoseconds, so even a lookup would show.
 let xxh32: Hasher | undefined;
 let xxh64: Hasher | undefined;
 let murmur32: Hasher | undefined;
 let murmur128: Hasher | undefined;
-
-function seed32(seed: number): number {
-  return (seed === 0 ? 0 : checkSeed(seed)) | 0;
-}
-
-/** Leaves the seed in the first two `halves`. */
-function splitSeed64(seed: number | bigint): void {
-  if (seed === 0) {
-    halves[0] = halves[1] = 0;
-  } else if (typeof seed === 'bigint') {
-    wide[0] = seed;
-    if (wide[0] !== seed) throw rangeError('seed', 'from 0 to 2^64 - 1', seed);
-  } else if (Number.isSafeInteger(seed) && seed > 0) {
-    halves[0] = seed;
-    halves[1] = seed / 2 ** 32;
-  } else {
-    throw numberError('seed', 'a safe integer from 0, or a bigint', seed);
-  }
-}
 
 /** The digests of a batch, each `words` words long. */
 function digestAll(hasher: Hasher, batch: Batch, seedLow: number, seedHigh: number, words: number): ArrayBuffer {
@@ -52,8 +28,8 @@ export function xxhash32(key: Key, seed = 0): number {
 /** XXH64 of a key, unsigned. */
 export function xxhash64(key: Key, seed: number | bigint = 0): bigint {
   splitSeed64(seed);
-  (xxh64 ??= xxh64Hasher()).hashInto(key, halves[0], halves[1], halves);
-  return wide[0];
+  (xxh64 ??= xxh64Hasher()).hashInto(key, words64[0], words64[1], words64);
+  return join64();
 }
 
 /** MurmurHash3 x86_32 of a key, unsigned. */
@@ -63,8 +39,8 @@ export function murmur3_32(key: Key, seed = 0): number {
 
 /** MurmurHash3 x64_128 of a key. The reference implementation's h1 is the low 64 bits. */
 export function murmur3_128(key: Key, seed = 0): bigint {
-  (murmur128 ??= murmur128Hasher()).hashInto(key, seed32(seed), 0, quarters);
-  return (wide[1] << 64n) | wide[0];
+  (murmur128 ??= murmur128Hasher()).hashInto(key, seed32(seed), 0, words128);
+  return join128();
 }
 
 /** `xxhash32` of each key, in order. */
@@ -75,7 +51,7 @@ export function xxhash32Many(batch: Batch, seed = 0): Uint32Array {
 /** `xxhash64` of each key, in order. */
 export function xxhash64Many(batch: Batch, seed: number | bigint = 0): BigUint64Array {
   splitSeed64(seed);
-  return new BigUint64Array(digestAll(xxh64Hasher(), batch, halves[0], halves[1], 2));
+  return new BigUint64Array(digestAll(xxh64Hasher(), batch, words64[0], words64[1], 2));
 }
 
 /** `murmur3_32` of each key, in order. */

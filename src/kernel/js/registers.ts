@@ -1,4 +1,5 @@
-// A file of 64-bit registers for the wide hashes. Each is two words, and is named by the index of its low one.
+// 64-bit registers for the wide hashes. Each is two words, and is named by the index of its low one.
+// Every hash keeps its state between pieces in the first eight words, as the WASM ones do at STATE.
 import { carry, mulHigh, rotlHalf } from './integers';
 
 export const registers = /* @__PURE__ */ new Int32Array(16);

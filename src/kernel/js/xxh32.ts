@@ -1,7 +1,8 @@
 // The twin of assembly/hashes/xxh32.ts.
 import { hashKernel } from './hash-kernel';
 import { rotl32 } from './integers';
-import { jsScratch, textView } from './scratch';
+import { registers } from './registers';
+import { textView } from './scratch';
 
 const PRIME1 = 0x9e3779b1 | 0;
 const PRIME2 = 0x85ebca77 | 0;
@@ -17,11 +18,10 @@ function xxh32(at: number, end: number, before: number, last: boolean, seed: num
   const length = end - at;
   let hash = (seed + PRIME5) | 0;
   if (length >= 16 || before > 0) {
-    const { state } = jsScratch;
-    let lane1 = before > 0 ? state[0] : (seed + PRIME1 + PRIME2) | 0;
-    let lane2 = before > 0 ? state[1] : (seed + PRIME2) | 0;
-    let lane3 = before > 0 ? state[2] : seed;
-    let lane4 = before > 0 ? state[3] : (seed - PRIME1) | 0;
+    let lane1 = before > 0 ? registers[0] : (seed + PRIME1 + PRIME2) | 0;
+    let lane2 = before > 0 ? registers[1] : (seed + PRIME2) | 0;
+    let lane3 = before > 0 ? registers[2] : seed;
+    let lane4 = before > 0 ? registers[3] : (seed - PRIME1) | 0;
     for (; at + 16 <= end; at += 16) {
       lane1 = round(lane1, at);
       lane2 = round(lane2, at + 4);
@@ -29,7 +29,10 @@ function xxh32(at: number, end: number, before: number, last: boolean, seed: num
       lane4 = round(lane4, at + 12);
     }
     if (!last) {
-      state.set([lane1, lane2, lane3, lane4]);
+      registers[0] = lane1;
+registers[1] = lane2;
+registers[2] = lane3;
+registers[3] = lane4;
       return 0;
     }
     hash = (rotl32(lane1, 1) + rotl32(lane2, 7) + rotl32(lane3, 12) + rotl32(lane4, 18)) | 0;
