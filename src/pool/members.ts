@@ -1,3 +1,4 @@
+import { exactHasher } from '../kernel/hashing/exact-hasher';
 import type { Backend } from '../kernel/interfaces';
 import { KeyHasher } from '../table/key-hasher';
 import { isInt32, MAX_KEY_BYTES } from '../kernel/keys/exact-form';
@@ -89,7 +90,9 @@ export class Members<T> {
     if (typeof item !== 'number') {
       const text = typeof item === 'string' ? item : (item as unknown as bigint).toString(16);
       const reference = this.findHashed(item, hasher.hashExact(text));
-      return reference === NONE && this.index.crowded ? this.findHashed(item, hasher.rehash()) : reference;
+      if (reference !== NONE || !this.index.crowded) return reference;
+      const { tag, words } = exactHasher(hasher.backend);
+      return this.findHashed(item, hasher.rehash(tag, words, 0));
     }
     if (!isInt32(item)) return this.findHashed(item, hasher.hashDouble(item as unknown as number));
     const hash = hasher.hashInt32(item);

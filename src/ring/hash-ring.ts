@@ -2,6 +2,7 @@ import { checkInteger, typeError } from '../check';
 import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
+import { checkAnswerCount } from '../kernel/keys/answers';
 import { Batch, listKeys } from '../kernel/keys/batch';
 import type { Backend } from '../kernel/interfaces';
 import type { Key } from '../kernel/keys/keys';
@@ -89,7 +90,7 @@ export class HashRing {
     // Read first, since an iterator may change the ring.
     const keys = listKeys(batch);
     const points = circle.points();
-    const owners = new Array(keys.length);
+    const owners = new Array(checkAnswerCount(keys.length));
     circle.placement.positionsOf(keys, (positions, count, first) => {
       for (let i = 0; i < count; i++) owners[first + i] = circle.memberAt(points.find(positions[i]))?.name;
     });

@@ -78,10 +78,11 @@ export class Chunk<V> {
     return this.words[at + CHECK];
   }
 
-  holds(at: number, tag: number, key: Int32Array): boolean {
+  /** Whether a record has the key whose words are those of `key` from `keyAt` on. */
+  holds(at: number, tag: number, key: Int32Array, keyAt: number): boolean {
     if (this.tagAt(at) !== tag) return false;
     const { words } = this;
-    for (let i = 0, count = wordCountOf(tag); i < count; i++) if (words[at + KEY + i] !== key[i]) return false;
+    for (let i = 0, count = wordCountOf(tag); i < count; i++) if (words[at + KEY + i] !== key[keyAt + i]) return false;
     return true;
   }
 

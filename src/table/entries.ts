@@ -15,6 +15,10 @@ const SIGN = 1 << 31;
 /** The tag and the check word hold all of a number key. */
 const NO_WORDS = /* @__PURE__ */ new Int32Array(0);
 
+export function valueOfNote(note: number): number {
+  return note ^ SIGN;
+}
+
 /** Throws unless the key is a safe integer. */
 export function numberTag(key: number): number {
   if ((key | 0) === key) return makeTag(NUMBER, key >> 31);
@@ -29,7 +33,7 @@ export function numberTag(key: number): number {
 export class Entries<V> {
   readonly hasher: KeyHasher;
   numbers = new SlotIndex(NOTED);
-  private others = new SlotIndex(PLAIN);
+  others = new SlotIndex(PLAIN);
   readonly log = new RecordLog<V>((tag, check, from, to) => {
     if (isNumberTag(tag)) this.numbers.redirect(this.hashNumber(tag, check), from, to);
     else this.others.redirect(check, from, to);
@@ -46,9 +50,12 @@ export class Entries<V> {
   get(key: Key): V | undefined {
     if (isInt32(key)) {
       const note = this.numbers.peek(this.hasher.hashInt32(key));
-      if (note !== NONE) return (note ^ SIGN) as unknown as V;
+      if (note !== NONE) return valueOfNote(note) as unknown as V;
     }
-    const reference = this.find(key);
+    return this.valueAt(this.find(key));
+  }
+
+  valueAt(reference: number): V | undefined {
     return reference === NONE ? undefined : this.log.chunkOf(reference).valueAt(offsetOf(reference));
   }
 
@@ -59,14 +66,32 @@ export class Entries<V> {
 
   setNumber(key: number, value: V): void {
     const tag = numberTag(key);
-    this.store(this.numbers, this.findNumber(tag, key | 0), tag, key | 0, NO_WORDS, value);
+    this.store(this.numbers, this.findNumber(tag, key | 0), tag, key | 0, NO_WORDS, 0, value);
     this.numbers.annotate(isInt32(key) && isInt32(value) && !Object.is(value, -0) ? value ^ SIGN : NONE);
   }
 
   setOther(key: Exclude<Key, number>, value: V): void {
-    const reference = this.findOther(key);
-    const { tag, words } = exactHasher(this.hasher.backend);
-    this.store(this.others, reference, tag, this.others.hash, words, value);
+    const exact = exactHasher(this.hasher.backend);
+    this.setHashed(exact.hash(key, this.hasher.seed), exact.tag, exact.words, 0, value);
+  }
+
+  /** Like `setOther`, for a key whose exact form is in `words` from `at` on. */
+  setHashed(hash: number, tag: number, words: Int32Array, at: number, value: V): void {
+    const reference = this.findHashed(hash, tag, words, at);
+    this.store(this.others, reference, tag, this.others.hash, words, at, value);
+  }
+
+  /** Like `find`, given the first entry with the key's hash or NONE, which is nearly always the answer. */
+  confirmNumber(first: number, key: number): number {
+    if (first === NONE) return NONE;
+    const tag = numberTag(key);
+    return this.log.chunkOf(first).tagAt(offsetOf(first)) === tag ? first : this.findNumber(tag, key | 0);
+  }
+
+  /** The same for any other key. */
+  confirmOther(first: number, hash: number, tag: number, words: Int32Array, at: number): number {
+    const settled = first === NONE ? !this.others.crowded : this.holds(first, tag, words, at);
+    return settled ? first : this.findHashed(hash, tag, words, at);
   }
 
   delete(key: Key): boolean {
@@ -98,25 +123,31 @@ export class Entries<V> {
   }
 
   private findOther(key: Exclude<Key, number>): number {
-    const { hasher } = this;
-    const reference = this.findHashed(hasher.hashExact(key));
-    return reference === NONE && this.others.crowded ? this.findHashed(hasher.rehash()) : reference;
+    const exact = exactHasher(this.hasher.backend);
+    return this.findHashed(exact.hash(key, this.hasher.seed), exact.tag, exact.words, 0);
   }
 
-  private findHashed(hash: number): number {
-    const { others, log } = this;
-    const { tag, words } = exactHasher(this.hasher.backend);
+  private findHashed(hash: number, tag: number, words: Int32Array, at: number): number {
+    const reference = this.search(hash, tag, words, at);
+    if (reference !== NONE || !this.others.crowded) return reference;
+    return this.search(this.hasher.rehash(tag, words, at), tag, words, at);
+  }
+
+  private search(hash: number, tag: number, words: Int32Array, at: number): number {
+    const { others } = this;
     let reference = others.first(hash);
-    while (reference !== NONE && !log.chunkOf(reference).holds(offsetOf(reference), tag, words)) {
-      reference = others.next();
-    }
+    while (reference !== NONE && !this.holds(reference, tag, words, at)) reference = others.next();
     return reference;
   }
 
-  private store(index: SlotIndex, reference: number, tag: number, check: number, words: Int32Array, value: V): void {
+  private holds(reference: number, tag: number, words: Int32Array, at: number): boolean {
+    return this.log.chunkOf(reference).holds(offsetOf(reference), tag, words, at);
+  }
+
+  private store(index: SlotIndex, reference: number, tag: number, check: number, words: Int32Array, at: number, value: V): void {
     if (reference !== NONE) return this.log.chunkOf(reference).setValue(offsetOf(reference), value);
     if (this.size >= MAX_ENTRIES) throw new RangeError(`the table is full: it holds ${MAX_ENTRIES} entries`);
     index.makeRoom();
-    index.insert(this.log.append(tag, check, words, value));
+    index.insert(this.log.append(tag, check, words, at, value));
   }
 }

@@ -3,7 +3,11 @@ import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
 import { backendOf, BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
+import { checkAnswerCount } from '../kernel/keys/answers';
+import { checkBatch, forEachList, isList, knownLength } from '../kernel/keys/batch';
 import type { Key } from '../kernel/keys/keys';
+import { Results } from '../kernel/results';
+import { findAll, PresenceAnswers, setAll, ValueAnswers } from './batches';
 import type { Chunk } from './chunk';
 import { Entries } from './entries';
 import { LogIterator } from './log-iterator';
@@ -15,6 +19,16 @@ const MAX_JSON_ENTRIES = 2 ** 24;
 /** The longest string that V8 makes. */
 const MAX_JSON_KEY_BYTES = 2 ** 29;
 
+/** Keeps the constructor from inferring the key type, so that a table made from strings still takes other keys. */
+type NoInfer<T> = [T][T extends unknown ? 0 : never];
+
+/** An array, a typed array or another iterable. A string is one key or value, and not a list of characters. */
+type Many<T> = Iterable<T> & object;
+
+function countError(keys: number | string, values: number): RangeError {
+  return new RangeError(`values must have one item for each key, got ${values} for ${keys} keys`);
+}
+
 const readKey = <V>(chunk: Chunk<V>, at: number): Key => chunk.keyAt(at);
 const readValue = <V>(chunk: Chunk<V>, at: number): V => chunk.valueAt(at);
 const readEntry = <V>(chunk: Chunk<V>, at: number): [Key, V] => [chunk.keyAt(at), chunk.valueAt(at)];
@@ -23,14 +37,19 @@ const readEntry = <V>(chunk: Chunk<V>, at: number): [Key, V] => [chunk.keyAt(at)
  * A `Map` for tens of millions of entries. Keys and numeric values live outside the JS heap, and it
  * grows a little at a time. Keys are equal as in `Map`, except that byte arrays compare by content.
  * Iteration is in the order of insertion, and follows changes as that of a `Map` does.
+ * @typeParam V The type of the values.
+ * @typeParam K The type of the keys, which is any key unless you name it.
+ * @example
+ * const ages = new HashTable<number, string>().setMany(['Ada', 'Alan'], [36, 41]);
+ * ages.getMany(['Alan', 'Grace']); // [41, undefined]
  */
-export class HashTable<V = unknown> implements Iterable<[Key, V]> {
+export class HashTable<V = unknown, K extends Key = Key> implements Iterable<[K, V]> {
   /** @internal */
   private readonly stored!: Entries<V>;
   /** @internal */
   private queue: SetQueue<V> | undefined;
 
-  constructor(entries?: Iterable<readonly [Key, V]> | null, options?: BackendOptions) {
+  constructor(entries?: Iterable<readonly [NoInfer<K>, V]> | null, options?: BackendOptions) {
     hide(this, { stored: new Entries(backendOf(options)), queue: undefined });
     if (entries === undefined || entries === null) return;
     if (!isIterable(entries)) throw typeError('entries', 'an iterable of [key, value] pairs', entries);
@@ -51,24 +70,66 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
   }
 
   /** The value stored under a key, or `undefined`. */
-  get(key: Key): V | undefined {
+  get(key: K): V | undefined {
     return this.settled().get(key);
   }
 
   /** Whether the table has an entry for a key. */
-  has(key: Key): boolean {
+  has(key: K): boolean {
     return this.settled().find(key) !== NONE;
   }
 
   /** Stores a value under a copy of a key. A key that is already there keeps its place in the order. */
-  set(key: Key, value: V): this {
-    if (typeof key !== 'number') this.settled().setOther(key, value);
+  set(key: K, value: V): this {
+    if (typeof key !== 'number') this.settled().setOther(key as Exclude<Key, number>, value);
     else if (typeof value !== 'number' || !this.enqueue(key, value)) this.settled().setNumber(key, value);
     return this;
   }
 
+  /** What `get` gives for each key, in order. On a large table it is several times faster than a loop. */
+  getMany(keys: Many<K>): (V | undefined)[] {
+    const values = new Array<V | undefined>(checkAnswerCount(knownLength(keys)));
+    let total = 0;
+    forEachList(keys, (list) => {
+      checkAnswerCount(total + list.length);
+      findAll(this.settled(), list, new ValueAnswers(this.stored, values, total));
+      total += list.length;
+    });
+    return values;
+  }
+
+  /** 1 for each key that has an entry and 0 for each that has none, in order. */
+  hasMany(keys: Many<K>): Uint8Array {
+    const answers = new Results(Uint8Array, knownLength(keys));
+    let total = 0;
+    forEachList(keys, (list) => {
+      findAll(this.settled(), list, new PresenceAnswers(answers.reserve(total + list.length), total));
+      total += list.length;
+    });
+    return answers.finish(total);
+  }
+
+  /**
+   * Calls `set` for each key in order, with the value at the same place.
+   * @throws RangeError if there are more keys or more values. Where the keys are an array, nothing is stored then.
+   * @throws At an invalid key. Keys before it may have been stored.
+   */
+  setMany(keys: Many<K>, values: Many<V>): this {
+    if (!isIterable(values)) throw typeError('values', 'an array or iterable with one value for each key', values);
+    const list = isList(values) ? (values as ArrayLike<V>) : Array.from(values);
+    if (isList(checkBatch(keys)) && knownLength(keys) !== list.length) throw countError(knownLength(keys), list.length);
+    let total = 0;
+    forEachList(keys, (some) => {
+      if (total + some.length > list.length) throw countError(`at least ${total + some.length}`, list.length);
+      setAll(this.settled(), some, list, total);
+      total += some.length;
+    });
+    if (total < list.length) throw countError(total, list.length);
+    return this;
+  }
+
   /** Removes the entry for a key, and returns whether there was one. */
-  delete(key: Key): boolean {
+  delete(key: K): boolean {
     return this.settled().delete(key);
   }
 
@@ -78,8 +139,8 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
   }
 
   /** The keys, each of the type that it was given as. A byte key comes as a new `Uint8Array`. */
-  keys(): IterableIterator<Key> {
-    return this.iterate(readKey);
+  keys(): IterableIterator<K> {
+    return this.iterate(readKey) as IterableIterator<K>;
   }
 
   /** The values. */
@@ -88,17 +149,17 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
   }
 
   /** The `[key, value]` pairs. */
-  entries(): IterableIterator<[Key, V]> {
-    return this.iterate(readEntry);
+  entries(): IterableIterator<[K, V]> {
+    return this.iterate(readEntry) as IterableIterator<[K, V]>;
   }
 
   /** The same as `entries`. */
-  [Symbol.iterator](): IterableIterator<[Key, V]> {
+  [Symbol.iterator](): IterableIterator<[K, V]> {
     return this.entries();
   }
 
   /** Calls a function for each entry. */
-  forEach(callback: (value: V, key: Key, table: this) => void, thisArg?: unknown): void {
+  forEach(callback: (value: V, key: K, table: this) => void, thisArg?: unknown): void {
     if (typeof callback !== 'function') throw typeError('callback', 'a function', callback);
     for (const entry of this.entries()) callback.call(thisArg, entry[1], entry[0], this);
   }
@@ -108,7 +169,7 @@ export class HashTable<V = unknown> implements Iterable<[Key, V]> {
    * @throws TypeError at a bigint or byte key, which JSON cannot carry.
    * @throws RangeError past 2^24 entries or 512 MiB of keys.
    */
-  toJSON(): [Key, V][] {
+  toJSON(): [K, V][] {
     const { size, log } = this.settled();
     const { keyBytes } = log;
     if (size > MAX_JSON_ENTRIES || keyBytes > MAX_JSON_KEY_BYTES) {

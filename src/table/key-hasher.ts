@@ -51,13 +51,12 @@ export class KeyHasher {
   }
 
   /**
-   * A second hash of the key last given to `hashExact`. An attacker can build keys that collide in XXH32 under
+   * A second hash of a key in its exact form. An attacker can build keys that collide in XXH32 under
    * every seed. This hash is slower, but each of its steps depends on the random multipliers.
    */
-  rehash(): number {
-    const { tag, words } = exactHasher(this.backend);
+  rehash(tag: number, words: Int32Array, at: number): number {
     let hash = this.hashInt32(tag);
-    for (let i = 0, count = wordCountOf(tag); i < count; i++) hash = this.hashInt32(hash ^ words[i]);
+    for (let i = 0, count = wordCountOf(tag); i < count; i++) hash = this.hashInt32(hash ^ words[at + i]);
     return hash;
   }
 }

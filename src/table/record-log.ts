@@ -8,6 +8,8 @@ const CHUNK_WORDS = 2 << OFFSET_BITS;
 const MIN_CHUNK_WORDS = 64;
 /** Ids held back for compaction, so that a full table can still delete. */
 const SPARE_CHUNKS = 2;
+/** A record with a short key may still cross into a second cache line. */
+const PREFETCH_WORDS = 8;
 
 export function offsetOf(reference: number): number {
   return (reference & ((1 << OFFSET_BITS) - 1)) << 1;
@@ -25,6 +27,8 @@ export type MoveListener = (tag: number, check: number, from: number, to: number
  * A chunk that is mostly waste is replaced, along with any small neighbours, by one that just fits.
  */
 export class RecordLog<V> {
+  /** Stored so that the optimiser keeps the reads of `prefetch`. */
+  touched = 0;
   /** Oldest first. */
   private chunks: Chunk<V>[] = [];
   /** Id 0 is not used, so that no reference is 0. */
@@ -51,11 +55,27 @@ export class RecordLog<V> {
     return this.byId[reference >>> OFFSET_BITS] as Chunk<V>;
   }
 
-  append(tag: number, check: number, key: Int32Array, value: V): number {
+  /** Brings records into the cache. A reference of 0 is skipped. */
+  prefetch(references: Int32Array, start: number, end: number): void {
+    const { byId } = this;
+    let touched = 0;
+    // The shorter this loop is, the more of its reads the processor has in flight at once.
+    for (let i = start; i < end; i++) {
+      const reference = references[i];
+      if (reference === 0) continue;
+      const { words } = byId[reference >>> OFFSET_BITS] as Chunk<V>;
+      const at = offsetOf(reference);
+      const last = at + PREFETCH_WORDS - 1;
+      if (last < words.length) touched |= words[at] | words[last];
+    }
+    this.touched = touched;
+  }
+
+  append(tag: number, check: number, key: Int32Array, keyAt: number, value: V): number {
     const length = recordWords(tag);
     let chunk = this.open;
     if (chunk === undefined || chunk.end + length > chunk.words.length) chunk = this.extend(length);
-    return referenceTo(chunk, chunk.append(tag, check, key, 0, value));
+    return referenceTo(chunk, chunk.append(tag, check, key, keyAt, value));
   }
 
   delete(reference: number): void {

@@ -12,8 +12,6 @@ const LENGTH = 64;
  */
 export class SetQueue<V> {
   count = 0;
-  /** Keeps the loads that fill the cache from being optimised away. */
-  touched = 0;
   private readonly keys = new Float64Array(LENGTH);
   private readonly values = new Float64Array(LENGTH);
   private readonly hashes = new Int32Array(LENGTH);
@@ -33,10 +31,7 @@ export class SetQueue<V> {
 
   flush(): void {
     const { count, entries, keys, values, hashes } = this;
-    const { numbers } = entries;
-    let touched = 0;
-    for (let i = 0; i < count; i++) touched |= numbers.touch(hashes[i]);
-    this.touched = touched;
+    entries.numbers.prefetch(hashes, 0, count);
     for (let i = 0; i < count; i++) entries.setNumber(keys[i], values[i] as unknown as V);
     this.count = 0;
   }

@@ -14,6 +14,10 @@ const MIN_BITS = 3;
 const HOMES_PER_STEP = 128;
 /** So many keys with one 32-bit hash are no accident. */
 const CROWD = 8;
+/** Most searches end within this many words of their home, which may be in the next cache line. */
+const PREFETCH_WORDS = 9;
+/** The most keys to fetch together: few enough that their slots and records stay in the first-level cache. */
+export const PREFETCH_KEYS = 128;
 
 /** The highest slot number, where a hash shifted right by `shift` is its home. */
 function maskOf(shift: number): number {
@@ -24,6 +28,34 @@ function copySlot(source: Int32Array, from: number, target: Int32Array, to: numb
   target[to + HASH] = source[from + HASH];
   target[to + REFERENCE] = source[from + REFERENCE];
   if (width === NOTED) target[to + NOTE] = source[from + NOTE];
+}
+
+/** A slot's note if it has this hash, or else NONE. An empty slot's note is NONE. */
+function noteIf(hash: number, slots: Int32Array, at: number): number {
+  const difference = slots[at + HASH] ^ hash;
+  return slots[(at + NOTE) | 0] & ~((difference | (0 - difference)) >> 31);
+}
+
+const homes = /* @__PURE__ */ new Int32Array(PREFETCH_KEYS);
+
+function touchHomes(
+  slots: Int32Array,
+  shift: number,
+  width: number,
+  hashes: Int32Array,
+  start: number,
+  end: number
+): number {
+  const last = (slots.length - PREFETCH_WORDS) | 0;
+  const count = end - start;
+  for (let i = 0; i < count; i++) homes[i] = Math.min(Math.imul(hashes[start + i] >>> shift, width), last);
+  let touched = 0;
+  // The addresses are worked out first: the shorter this loop is, the more of its reads are in flight at once.
+  for (let i = 0; i < count; i++) {
+    const home = homes[i];
+    touched |= slots[home] | slots[(home + PREFETCH_WORDS - 1) | 0];
+  }
+  return touched;
 }
 
 /**
@@ -40,6 +72,8 @@ export class SlotIndex {
   crowded = false;
   /** The hash last given to `first`. */
   hash = 0;
+  /** Stored so that the optimiser keeps the reads of `prefetch`. */
+  touched = 0;
 
   private slots: Int32Array;
   private shift = 32 - MIN_BITS;
@@ -92,10 +126,31 @@ export class SlotIndex {
     return NONE;
   }
 
-  /** Brings the home of a hash into the cache. Keep the result, or the load is optimised away. */
-  touch(hash: number): number {
-    const slots = this.slotsOf(hash);
-    return slots[this.homeOf(hash, slots)];
+  /**
+   * Like `peek` for each hash. It reads three slots at once, since the processor would often mispredict where a search
+   * ends. At most one entry with a hash has a note.
+   */
+  peekMany(hashes: Int32Array, count: number, notes: Int32Array): void {
+    const { slots, shift } = this;
+    // During a resize, the old slots may be out of date.
+    const last = this.resized === undefined ? slots.length - 3 * NOTED : -1;
+    for (let i = 0; i < count; i++) {
+      const hash = hashes[i];
+      const at = Math.imul(hash >>> shift, NOTED);
+      let note = NONE;
+      if (at <= last) {
+        note = noteIf(hash, slots, at) | noteIf(hash, slots, (at + NOTED) | 0);
+        note |= noteIf(hash, slots, (at + 2 * NOTED) | 0);
+      }
+      notes[i] = note === NONE ? this.peek(hash) : note;
+    }
+  }
+
+  /** Brings the first few slots that a search for each hash would read into the cache. */
+  prefetch(hashes: Int32Array, start: number, end: number): void {
+    const { slots, shift, width, resized } = this;
+    this.touched = touchHomes(slots, shift, width, hashes, start, end);
+    if (resized !== undefined) this.touched |= touchHomes(resized, this.resizedShift, width, hashes, start, end);
   }
 
   /** Call before `insert`, and before changing anything else, since allocating may fail. */

@@ -58,6 +58,17 @@ describe.each(BACKENDS)('keys that collide in XXH32 under any seed, on %s', (bac
     }
   });
 
+  it('are stored and found in batches', () => {
+    const table = new HashTable(null, { backend });
+    expect(stepsOf(() => table.setMany(collidingStrings, range(4096))) / 4096).toBeLessThan(200);
+    collidingStrings.slice(0, 20).forEach((key) => table.delete(key));
+    const expected = range(4096, (i) => (i < 20 ? undefined : i));
+    expect([table.getMany(collidingStrings), collidingStrings.map((key) => table.get(key))]).toEqual([
+      expected,
+      expected,
+    ]);
+  });
+
   it('cost a large pool a bounded number of steps each', () => {
     const pool = new RandomPool(range(70_000), { backend });
     expect(stepsOf(() => collidingStrings.forEach((key) => pool.insert(key))) / 4096).toBeLessThan(200);

@@ -154,7 +154,7 @@ function hashNextRun(
   return count || 1;
 }
 
-function isList(batch: unknown): batch is ArrayLike<unknown> {
+export function isList(batch: unknown): batch is ArrayLike<unknown> {
   return Array.isArray(batch) || ArrayBuffer.isView(batch);
 }
 

@@ -1,13 +1,14 @@
-// The exact form of a key: a tag and some words. The bytes that filters hash will not do, since they
-// are the same for 1 and 1n, for a string and its UTF-8, and for all lone surrogates.
+// The exact form of a key: a tag, which holds its kind and length, and some words. A table cannot use the bytes that
+// filters hash, since those are the same for 1 and 1n, for a string and its UTF-8, and for all lone surrogates.
 import type { Key } from './keys';
+import { packUnits } from './utf8';
 
 // The kinds of key, in the low bits of a tag.
 export const NUMBER = 0;
 export const BIGINT = 1;
 export const NEGATIVE_BIGINT = 2;
-export const LATIN1 = 3;
-export const UTF16 = 4;
+const LATIN1 = 3;
+const UTF16 = 4;
 export const BYTES = 5;
 
 const KIND_MASK = 7;
@@ -39,17 +40,28 @@ export function highHalfOf(tag: number): number {
   return tag >> DETAIL_SHIFT;
 }
 
+/** The length of a key that is not a number. */
+export function byteLengthOf(tag: number): number {
+  return tag >>> DETAIL_SHIFT;
+}
+
 /** How many words go with the tag of a key that is not a number. */
 export function wordCountOf(tag: number): number {
-  return ((tag >>> DETAIL_SHIFT) + 3) >> 2;
+  return (byteLengthOf(tag) + 3) >> 2;
 }
 
 /** Packs two UTF-16 units a word, padded with zeros. */
-export function packUtf16(text: string, words: Int32Array): void {
+function packUtf16(text: string, words: Int32Array, at: number): number {
   const length = text.length;
   let i = 0;
-  for (; i + 1 < length; i += 2) words[i >> 1] = text.charCodeAt(i) | (text.charCodeAt(i + 1) << 16);
-  if (i < length) words[i >> 1] = text.charCodeAt(i);
+  for (; i + 1 < length; i += 2) words[at + (i >> 1)] = text.charCodeAt(i) | (text.charCodeAt(i + 1) << 16);
+  if (i < length) words[at + (i >> 1)] = text.charCodeAt(i);
+  return makeTag(UTF16, 2 * length);
+}
+
+/** Writes a string to `words` from `at` on, a byte for each unit if all of them fit in one. Returns its tag. */
+export function packString(text: string, words: Int32Array, at: number): number {
+  return packUnits(text, words, at) <= 0xff ? makeTag(LATIN1, text.length) : packUtf16(text, words, at);
 }
 
 function unpackText(words: Int32Array, at: number, length: number, unitBits: number): string {
@@ -68,7 +80,7 @@ function unpackText(words: Int32Array, at: number, length: number, unitBits: num
 /** The key, not a number, that has this tag and the words from `at` on. */
 export function unpackKey(tag: number, words: Int32Array, at: number): Key {
   const kind = tag & KIND_MASK;
-  const length = tag >>> DETAIL_SHIFT;
+  const length = byteLengthOf(tag);
   if (kind === LATIN1) return unpackText(words, at, length, 8);
   if (kind === UTF16) return unpackText(words, at, length >> 1, 16);
   if (kind === BYTES) return new Uint8Array(words.buffer, at * 4, length).slice();

@@ -1,0 +1,8 @@
+/** V8 ends the process, and throws nothing, when a plain array grows much past this. */
+const MAX_ANSWERS = 100_000_000;
+
+/** Refuses a batch whose answers would not fit in one plain array. */
+export function checkAnswerCount(count: number): number {
+  if (count <= MAX_ANSWERS) return count;
+  throw new RangeError(`getMany takes at most ${MAX_ANSWERS} keys, got ${count}: split the batch`);
+}
