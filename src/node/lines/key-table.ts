@@ -7,6 +7,7 @@ const COUNT_BYTES = 8;
 /** A slot is a key's hash and the offset of its entry, which is never 0. */
 const SLOT_BYTES = 8;
 const MIN_SLOTS = 64;
+const SUMMARY_BITS_PER_SLOT = 4;
 
 /** Offsets are signed 32-bit integers. */
 export const MAX_TABLE_BYTES = 2 ** 31 - 2 * MAX_ITEM_BYTES;
@@ -29,6 +30,8 @@ export class KeyTable {
   private firstSlotWord = 0;
   /** The word of the empty slot at which `find` last gave up. */
   private vacantWord = 0;
+  /** Once the table is full, a bit for each hash in it. The cache holds these long after it has lost the index. */
+  private summary = new Int32Array(0);
 
   constructor(readonly format: EntryFormat, readonly maxBytes: number) {
     // The extra room, which costs nothing until it is touched, lets an empty table take any entry.
@@ -46,12 +49,27 @@ export class KeyTable {
     this.clearIndex(slots);
   }
 
-  /** Loads the slots of a run. In a loop this tight, the cache misses overlap. */
-  prefetch({ columns: { hashes }, picked, count }: KeyRun): void {
-    const { words, slotMask, firstSlotWord } = this;
+  /**
+   * Lists the keys of a run that are worth looking up, and returns their number. The others, which a full table is
+   * sure to lack, go to `absent`. Loading the slots in a loop this tight makes their cache misses overlap.
+   */
+  prefetch({ columns: { hashes }, picked, count }: KeyRun, candidates: Int32Array, absent: Int32Array): number {
+    const { words, slotMask, firstSlotWord, summary } = this;
+    let found = 0;
+    if (this.isFull) {
+      const wordMask = summary.length - 1;
+      for (let j = 0; j < count; j++) {
+        const hash = hashes[2 * picked[j]];
+        candidates[found] = absent[j - found] = j;
+        found += (summary[(hash >>> 5) & wordMask] >>> hash) & 1;
+      }
+    } else {
+      for (; found < count; found++) candidates[found] = found;
+    }
     let sink = 0;
-    for (let j = 0; j < count; j++) sink ^= words[firstSlotWord + 2 * (hashes[2 * picked[j]] & slotMask)];
+    for (let n = 0; n < found; n++) sink ^= words[firstSlotWord + 2 * (hashes[2 * picked[candidates[n]]] & slotMask)];
     this.prefetched = sink;
+    return found;
   }
 
   /** The offset of the entry that has these very bytes as its key, or 0. */
@@ -79,7 +97,7 @@ export class KeyTable {
     // While the index doubles, the old one needs room beside the new one.
     const indexBytes = (this.slotMask + 1) * SLOT_BYTES * (isCrowded ? 3 : 1);
     if (this.size > 0 && entry + size + indexBytes > this.maxBytes) {
-      this.isFull = true;
+      this.close();
       return false;
     }
     this.view.setFloat64(this.used, count, true);
@@ -107,6 +125,16 @@ export class KeyTable {
   next(entry: number): number {
     const end = entry && this.format.endOf(this.view, entry);
     return end < this.used ? end + COUNT_BYTES : 0;
+  }
+
+  private close(): void {
+    const { words, slotMask } = this;
+    const length = ((slotMask + 1) * SUMMARY_BITS_PER_SLOT) / 32;
+    const summary = (this.summary = this.summary.length === length ? this.summary.fill(0) : new Int32Array(length));
+    for (let word = this.firstSlotWord; word < words.length; word += 2) {
+      if (words[word + 1] !== 0) summary[(words[word] >>> 5) & (length - 1)] |= 1 << words[word];
+    }
+    this.isFull = true;
   }
 
   private clearIndex(slots: number): void {

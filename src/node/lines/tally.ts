@@ -30,6 +30,7 @@ export class Tally {
   dealtBytes = 0;
   /** The indexes in the last run of the keys that were selected. */
   readonly selected = new Int32Array(RUN);
+  private readonly candidates = new Int32Array(RUN);
   private readonly refused = new Int32Array(RUN);
   /** Room for one block of a pile. */
   readonly block = new Uint8Array(MAX_ITEM_BYTES);
@@ -45,15 +46,16 @@ export class Tally {
 
   /** Counts a run in the pass at that depth, and returns how many of its keys are selected. */
   count(run: KeyRun, depth = 0): number {
-    const { table, selected, refused } = this;
+    const { table, selected, candidates, refused } = this;
     const { text, picked, positions, count } = run;
     const { hashes, keyStarts, keyEnds } = run.columns;
     const selectsNew = this.selection === 'new';
     const selectsShared = this.selection === 'shared';
     let selections = 0;
-    let refusals = 0;
-    table.prefetch(run);
-    for (let j = 0; j < count; j++) {
+    const lookups = table.prefetch(run, candidates, refused);
+    let refusals = count - lookups;
+    for (let n = 0; n < lookups; n++) {
+      const j = candidates[n];
       const i = picked[j];
       const isReference = positions[j] === REFERENCE;
       const entry = table.find(hashes[2 * i], text, keyStarts[i], keyEnds[i] - keyStarts[i]);

@@ -12,6 +12,13 @@ export function startsWith(text: Uint8Array, at: number, end: number, prefix: Ui
 
 /** Skips whole words in which no byte, XORed with `flip`, is below `limit`. Both are repeated in each byte. */
 function skipWords(view: DataView, at: number, end: number, flip: number, limit: number): number {
+  for (; at + 16 <= end; at += 16) {
+    const a = view.getInt32(at, true) ^ flip;
+    const b = view.getInt32(at + 4, true) ^ flip;
+    const c = view.getInt32(at + 8, true) ^ flip;
+    const d = view.getInt32(at + 12, true) ^ flip;
+    if ((((a - limit) & ~a) | ((b - limit) & ~b) | ((c - limit) & ~c) | ((d - limit) & ~d)) & TOP_BITS) break;
+  }
   for (; at + 4 <= end; at += 4) {
     const word = view.getInt32(at, true) ^ flip;
     const found = (word - limit) & ~word & TOP_BITS;
