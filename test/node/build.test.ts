@@ -1,3 +1,4 @@
+import { BloomFilter } from 'bitloom';
 import { buildFilter, checkLines } from 'bitloom/node';
 import { execFileSync } from 'child_process';
 import fc from 'fast-check';
@@ -88,13 +89,24 @@ describe('buildFilter gives the bytes of the filter in memory', () => {
   it.each([1, 2])('with the shortest lines and the longest, on %i threads', async (threads) => {
     const lines = [...Array(100_000).fill('a'), 'b'.repeat(4 * MIB), 'c', 'd'.repeat(100 * KIB), 'e'];
     await buildFilter(file('in.txt', textOf(lines)), path('out'), { threads, memory: MIB });
-    expectFileOf(path('out'), filterOf(lines));
+    expectFileOf(path('out'), filterOf([...new Set(lines)]));
   });
 
   it('for no keys at all', async () => {
     await buildFilter(file('in.txt', '\n\n'), path('out'));
     expectFileOf(path('out'), filterOf([], { capacity: 1 }));
   });
+});
+
+describe('with no capacity, the filter is sized for the distinct keys', () => {
+  it.each([[{ threads: 1 }], [{ threads: 1, memory: 64 * KIB }], [{ threads: 3, memory: MIB }]])(
+    'with %j',
+    async (options) => {
+      const result = await buildFilter(Array(5).fill(file('in.txt', text)), path('out'), options);
+      expect(result).toMatchObject({ keys: 5 * keys.length, capacity: keys.length });
+      expectFileOf(path('out'), BloomFilter.from(keys, { errorRate: 1e-4 }));
+    }
+  );
 });
 
 describe('a stated capacity', () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { EntryFormat, KeyRun } from '../../src/node/lines/entries';
 import { KeyTable } from '../../src/node/lines/key-table';
-import { PileDealer } from '../../src/node/lines/piles';
+import { PileDealer } from '../../src/node/io/piles';
 import { Tally } from '../../src/node/lines/tally';
 import { keyColumns } from '../../src/node/text/key-scanner';
 import { randomSource, range } from '../support';

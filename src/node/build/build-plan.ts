@@ -2,6 +2,7 @@
 import { byteLengthOf, pageCountOfShape, Shape } from '../../filters/shape';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { clamp, GIB, KIB, MIB } from '../io/job';
+import { countPiles } from '../io/piles';
 
 export const HASH_BYTES = 8;
 
@@ -27,6 +28,24 @@ export interface Parts {
   readonly resident: number;
   /** Each zone's hashes are gathered in blocks of this size. */
   readonly blockBytes: number;
+}
+
+/** How each thread keeps its hashes while the filter's size is unknown. */
+export interface SpoolPlan {
+  readonly piles: number;
+  /** The size of all the piles' buffers. */
+  readonly bufferBytes: number;
+  /** The size of the set in which a pile is counted. */
+  readonly setBytes: number;
+  readonly tempDir: string;
+}
+
+export function planSpool(memory: number, threads: number, tempDir: string, inputBytes = Infinity): SpoolPlan {
+  // The filter is built before the garbage collector has freed these, so they take a small share.
+  const share = memory / threads / 32;
+  const bufferBytes = clamp(share, MIB, 16 * MIB) & -HASH_BYTES;
+  const setBytes = clamp(share, 16 * KIB, 64 * MIB);
+  return { piles: countPiles(inputBytes / 2, bufferBytes), bufferBytes, setBytes, tempDir };
 }
 
 /** How much text a thread is given at a time. */

@@ -2,7 +2,9 @@
 import { pageOf } from '../../kernel/js/layout';
 import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { Buckets } from '../io/buckets';
-import { HASH_BYTES, Parts } from './build-plan';
+import { HASH_BYTES, Parts, SpoolPlan } from './build-plan';
+import { HashSpool } from './hash-spool';
+import { Block, Pile, readBlock } from '../io/piles';
 import { countsToStarts } from '../io/counting-sort';
 import { storePlanOf } from '../../filters/filter-store';
 import { bytesOf } from '../../format/pages';
@@ -22,6 +24,8 @@ export interface BuilderSetup {
   readonly seed: number;
   readonly rules: KeyRules;
   readonly batchBytes: number;
+  /** Given if the text is read before the filter's size is known. */
+  readonly spool: SpoolPlan | undefined;
   /** Each carries the hashes of one batch between threads. */
   readonly trays: readonly Int32Array[];
 }
@@ -29,9 +33,16 @@ export interface BuilderSetup {
 export type Task =
   /** From now on hashes are sorted by zone. In tray `t`, those of zone `z` end before key `ends[t][z]`. */
   | { kind: 'plan'; parts: Parts; ends: readonly Int32Array[] }
-  /** These two fill a tray, and answer with the number of keys. */
+  /** Hashes text into the spool if there is one, or else into a tray. */
   | { kind: 'hash'; tray: number; text: Uint8Array }
-  | { kind: 'load'; tray: number; file: OpenFile; extent: Extent }
+  /** Answers with the piles of this thread's spool. */
+  | { kind: 'piles' }
+  /** Answers with the number of distinct hashes in a pile. */
+  | { kind: 'distinct'; pile: Pile }
+  /** Fills a tray from the spools, and answers with the number of keys. */
+  | { kind: 'load'; tray: number; blocks: Block[] }
+  /** Frees the spool's space on disk. */
+  | { kind: 'unspool' }
   /** Adds the tray's hashes to this thread's resident parts. */
   | { kind: 'add'; tray: number }
   /** Comes after the last 'add'. */
@@ -46,6 +57,7 @@ export interface TaskResult {
   value: number;
   /** The outcome of a 'hash' task. */
   batch?: ScannedBatch;
+  piles?: Pile[];
 }
 
 /** A counting sort. Leaves in `ends` where each zone's hashes end. */
@@ -70,6 +82,7 @@ export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): 
 
 class Builder {
   private readonly scanner: KeyScanner;
+  private readonly spool: HashSpool | undefined;
   private readonly hashes: Int32Array;
   private readonly zoneOf: Int32Array;
   private readonly windows: PageWindow[] = [];
@@ -81,23 +94,35 @@ class Builder {
 
   constructor(private readonly setup: BuilderSetup & ThreadPosition) {
     this.scanner = new KeyScanner(setup.rules, [setup.seed, 0], setup.batchBytes);
+    this.spool = setup.spool && new HashSpool(setup.spool);
     this.hashes = this.scanner.columns.hashes;
     this.zoneOf = new Int32Array(this.hashes.length / 2);
   }
 
   perform(task: Task): TaskResult {
+    if (task.kind === 'piles') return { value: 0, piles: this.spool?.piles() };
     if (task.kind !== 'hash') return { value: this.carryOut(task) };
     const keys = this.scanner.scan(task.text);
-    return { value: this.fillTray(task.tray, keys.count), batch: batchOf(keys) };
+    if (this.spool) this.spool.add(this.hashes, keys.count);
+    else this.fillTray(task.tray, keys.count);
+    return { value: keys.count, batch: batchOf(keys) };
   }
 
-  private carryOut(task: Exclude<Task, { kind: 'hash' }>): number {
+  close(): void {
+    this.spool?.close();
+  }
+
+  private carryOut(task: Exclude<Task, { kind: 'hash' | 'piles' }>): number {
     switch (task.kind) {
       case 'plan':
         return this.plan(task.parts, task.ends);
+      case 'distinct':
+        return (this.spool as HashSpool).countDistinct(task.pile);
       case 'load':
-        readAt(task.file, bytesOf(this.hashes).subarray(0, task.extent.length), task.extent.position);
-        return this.fillTray(task.tray, task.extent.length / HASH_BYTES);
+        return this.fillTray(task.tray, this.load(task.blocks));
+      case 'unspool':
+        this.close();
+        return 0;
       case 'add':
         return this.add(task.tray);
       case 'flush':
@@ -129,6 +154,15 @@ class Builder {
       )
     );
     return 0;
+  }
+
+  private load(blocks: readonly Block[]): number {
+    let bytes = 0;
+    for (const block of blocks) {
+      readBlock(block, bytesOf(this.hashes).subarray(bytes));
+      bytes += block.length;
+    }
+    return bytes / HASH_BYTES;
   }
 
   private fillTray(index: number, keys: number): number {

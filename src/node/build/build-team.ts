@@ -2,15 +2,14 @@
 // tray that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
 import { byteLengthOf, pageCountOfShape } from '../../filters/shape';
 import { Buckets } from '../io/buckets';
-import { HASH_BYTES, Parts } from './build-plan';
-import { BUILDER, hashesOfZone, Task, TaskResult } from './build-tasks';
-import { bytesOf } from '../../format/pages';
+import type { Parts } from './build-plan';
+import { BUILDER, BuilderSetup, hashesOfZone, Task, TaskResult } from './build-tasks';
 import type { FilterOutput } from '../filter-file/filter-writer';
 import { inBackground, Job, MIB } from '../io/job';
+import { Block, blocksOf, Pile, pileBytes } from '../io/piles';
 import { Extent, Spill } from '../io/spill';
 import { startThreads, Thread } from '../io/threads';
 import { scanBatches, ScannedBatch } from '../text/batches';
-import type { KeyRules } from '../text/key-options';
 import { maxKeysIn } from '../text/key-scanner';
 import type { Reading } from '../text/records';
 
@@ -18,6 +17,7 @@ import type { Reading } from '../text/records';
 const TRAYS_PER_WORKER = 3;
 /** Long work is asked for in steps, between which the job reports progress and can be stopped. */
 const WRITE_STEP_PAGES = 4096;
+const LOAD_STEP_BYTES = MIB;
 const REPLAY_STEP_BYTES = 4 * MIB;
 
 function sharedWords(length: number): Int32Array {
@@ -36,27 +36,40 @@ export class BuildTeam {
   private readonly trayWork: Promise<void>[] = [];
   private turn = 0;
   /** Every hash, while the filter's size is unknown. */
-  private readonly spool: Spill;
+  private spooled: Pile[] = [];
   /** The hashes of the parts that are not resident. */
   private readonly spill: Spill;
 
   constructor(
-    setup: { threads: number; seed: number; rules: KeyRules },
+    setup: { threads: number } & Pick<BuilderSetup, 'seed' | 'rules' | 'spool'>,
     private readonly batchBytes: number,
     tempDir: string,
     private readonly job: Job
   ) {
     const length = setup.threads === 1 ? 1 : TRAYS_PER_WORKER * setup.threads;
     this.trays = Array.from({ length }, () => sharedWords(2 * maxKeysIn(batchBytes)));
-    this.spool = new Spill(tempDir);
     this.spill = new Spill(tempDir);
     this.threads = startThreads(BUILDER, setup.threads, { ...setup, batchBytes, trays: this.trays });
   }
 
-  /** Hashes the text into the spool, and returns the number of keys. */
+  /** Hashes the text into the spools, and returns the number of distinct hashes. */
   async spoolText(reading: Reading): Promise<number> {
-    await this.hashText(reading, (tray, keys) => this.spool.append(0, bytesOf(this.trays[tray].subarray(0, 2 * keys))));
-    return this.spool.bytes / HASH_BYTES;
+    const { threads, job } = this;
+    await this.hashText(reading, () => undefined);
+    const spools = (await this.performOnAll({ kind: 'piles' })).map(({ piles = [] }) => piles);
+    this.spooled = spools[0].map((_, pile) => spools.flatMap((piles) => piles[pile]));
+    job.begin('comparing', pileBytes(this.spooled.flat()));
+    const waiting = this.spooled.filter((pile) => pile.length > 0);
+    let distinct = 0;
+    const countWaiting = async (thread: BuildThread): Promise<void> => {
+      for (let pile; (pile = waiting.pop()); await job.advance(pileBytes(pile))) {
+        const { value } = await thread.perform({ kind: 'distinct', pile });
+        distinct += value;
+      }
+    };
+    // Two loops for each thread, so that it has a task waiting whenever it finishes one.
+    await Promise.all([...threads, ...threads].map(countWaiting));
+    return distinct;
   }
 
   /** Adds the keys of the text, or without it those of the spool, and returns their number. */
@@ -113,11 +126,10 @@ export class BuildTeam {
   async stop(): Promise<void> {
     await Promise.all(this.threads.map((thread) => thread.stop()));
     await Promise.allSettled(this.trayWork);
-    this.spool.close();
     this.spill.close();
   }
 
-  private performOnAll(task: Task): Promise<unknown> {
+  private performOnAll(task: Task): Promise<TaskResult[]> {
     return Promise.all(this.threads.map((thread) => thread.perform(task)));
   }
 
@@ -144,14 +156,24 @@ export class BuildTeam {
   }
 
   private async loadSpool(deliver: Delivery): Promise<void> {
-    const { spool, job } = this;
-    job.begin('adding', spool.bytes);
-    for (const extent of spool.extentsOf(0)) {
-      this.fill({ kind: 'load', tray: await this.freeTray(), file: spool.file, extent }, deliver);
-      await job.advance(extent.length);
+    const all = this.spooled.flat();
+    this.job.begin('adding', pileBytes(all));
+    let blocks: Block[] = [];
+    let bytes = 0;
+    const send = async (): Promise<void> => {
+      this.fill({ kind: 'load', tray: await this.freeTray(), blocks }, deliver);
+      await this.job.advance(bytes);
+      blocks = [];
+      bytes = 0;
+    };
+    for (const block of blocksOf(all)) {
+      if (bytes + block.length > Math.min(this.trays[0].byteLength, LOAD_STEP_BYTES)) await send();
+      blocks.push(block);
+      bytes += block.length;
     }
+    await send();
     await Promise.all(this.trayWork);
-    spool.close();
+    await this.performOnAll({ kind: 'unspool' });
   }
 
   private async replay(thread: BuildThread, part: number, zone: number): Promise<void> {

@@ -4,7 +4,7 @@ import { headerFieldsOf } from '../../filters/saved-shape';
 import { byteLengthOf, estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
 import { checkSeed } from '../../check';
 import type { LineOptions } from '../../kernel/keys/lines';
-import { batchBytes, planParts } from './build-plan';
+import { batchBytes, planParts, planSpool } from './build-plan';
 import { BuildTeam } from './build-team';
 import { checkPath } from '../io/files';
 import { FilterStats, statsOf } from '../filter-file/filter-info';
@@ -32,7 +32,7 @@ export const DEFAULT_FILE_ERROR_RATE = 1e-4;
 
 /** The options of `buildFilter`. */
 export interface BuildOptions extends JobOptions, MemoryOptions, KeyOptions, LineOptions, ReplaceOptions, TempOptions {
-  /** How many distinct keys the filter is to hold. The default is the number of keys in the input. */
+  /** How many distinct keys the filter is to hold. The default is the number of those in the input. */
   capacity?: number;
   /** The most that it may wrongly say "present" when it holds that many. The default is 0.0001. */
   errorRate?: number;
@@ -106,8 +106,9 @@ async function build(
   const threads = countThreads(options.threads, memory, totalBytes(sources));
   const { tempDir = dirname(destination.path) } = options;
   const rules = filterKeyRules(options);
-  const setup = { threads, seed: checkSeed(seed), rules };
   const working = workingMemory(memory, threads > 1 ? threads : 0);
+  const spool = counting ? planSpool(working, threads, tempDir, totalBytes(sources)) : undefined;
+  const setup = { threads, seed: checkSeed(seed), rules, spool };
 
   const team = new BuildTeam(setup, batchBytes(working, threads), checkPath('tempDir', tempDir), job);
   try {

@@ -34,8 +34,13 @@ export class Spill {
     this.bytes += block.length;
   }
 
+  /** The position and the length of each of a bucket's blocks. */
+  listOf(bucket: number): readonly number[] {
+    return this.blocks[bucket] ?? [];
+  }
+
   *extentsOf(bucket: number): Generator<Extent> {
-    const blocks = this.blocks[bucket] ?? [];
+    const blocks = this.listOf(bucket);
     for (let i = 0; i < blocks.length; i += 2) yield { position: blocks[i], length: blocks[i + 1] };
   }
 

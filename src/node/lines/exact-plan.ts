@@ -1,5 +1,6 @@
 // What an exact job is to find, and how each of its threads divides its memory.
 import { clamp, KIB, MIB } from '../io/job';
+import { countPiles, MIN_PILES, PILE_BYTES } from '../io/piles';
 import { MAX_TABLE_BYTES } from './key-table';
 import type { Selection } from './tally';
 
@@ -23,17 +24,9 @@ export interface Budget {
   readonly heldBytes: number;
 }
 
-/** A pile of about this size is counted, or put in order, within the processor's cache. */
-const PILE_BYTES = 1.5 * MIB;
-const MIN_PILES = 16;
 const MIN_BUFFER_BYTES = 4 * KIB;
 /** Each of a thread's batches is held twice, and has columns that are larger than it is if its lines are short. */
 const BATCHES_OF_MEMORY = 12;
-
-/** How many piles so many bytes are dealt into. Smaller buffers would make for too many writes. */
-export function countPiles(bytes: number, bufferBytes: number): number {
-  return clamp(Math.min(bytes / PILE_BYTES, bufferBytes / (16 * KIB)), MIN_PILES, 1024);
-}
 
 /** `memory` and `inputBytes` are one thread's share. */
 export function budgetFor(memory: number, inputBytes = 512 * MIB): Budget {

@@ -11,7 +11,7 @@ import { EntryFormat, KeyRun, REFERENCE } from './entries';
 import type { Budget, Goal } from './exact-plan';
 import { LineHolder, LineSorter, Stretch } from './held-lines';
 import { KeyTable } from './key-table';
-import { Pile, PileDealer } from './piles';
+import { Pile, PileDealer } from '../io/piles';
 import { Report } from './report';
 import { Tally } from './tally';
 import type { RankedKey } from './top-keys';

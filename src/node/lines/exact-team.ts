@@ -9,10 +9,9 @@ import { keyColumns, maxKeysIn } from '../text/key-scanner';
 import type { LineWriter } from '../text/line-writer';
 import type { Reading } from '../text/records';
 import { REFERENCE } from './entries';
-import { countPiles } from './exact-plan';
 import { EXACT_WORKER, ExactSetup, SharedBatch, Task, TaskResult, Totals } from './exact-tasks';
 import { partOf } from './held-lines';
-import { Pile, pileBytes } from './piles';
+import { countPiles, Pile, pileBytes } from '../io/piles';
 
 /** Enough that a worker has a task waiting whenever it finishes one. */
 const BATCHES_PER_WORKER = 3;

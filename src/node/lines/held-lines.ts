@@ -3,7 +3,7 @@
 import { viewOf } from '../../format/header';
 import { Buckets, MAX_ITEM_BYTES } from '../io/buckets';
 import { copyBytes, copyLine, lineBytes } from '../io/copy';
-import { Pile, pileBytes, PileDealer, readBlock } from './piles';
+import { Block, blocksOf, Pile, pileBytes, PileDealer, readBlock } from '../io/piles';
 
 /** An item is a position (a double), a length, and the text to print with its ending. */
 const HEADER_BYTES = 12;
@@ -54,7 +54,7 @@ export class LineHolder {
   /** Takes over the lines of another pile, a block at a time. `block` is room to read them into. */
   *holdAll(pile: Pile, block: Uint8Array): Generator<0, void, undefined> {
     const view = viewOf(block);
-    for (const stored of pile) {
+    for (const stored of blocksOf(pile)) {
       readBlock(stored, block);
       for (let item = 0, size; item < stored.length; item += size) {
         size = HEADER_BYTES + lengthOf(view, item);
@@ -94,18 +94,20 @@ export class LineSorter {
     const { dealer } = this;
     const width = stretch.end - stretch.first;
     if (pile.length === 0) return;
-    if (width === 1) return yield* this.sortInMemory(pile.slice(0, 1), stretch);
-    if (width <= this.texts.length && pileBytes(pile) <= this.maxBytes) return yield* this.sortInMemory(pile, stretch);
+    const [firstBlock] = blocksOf(pile);
+    if (width === 1) return yield* this.sortInMemory([firstBlock], stretch);
+    if (width <= this.texts.length && pileBytes(pile) <= this.maxBytes)
+      return yield* this.sortInMemory(blocksOf(pile), stretch);
     yield* new LineHolder(dealer, stretch).holdAll(pile, this.items);
     const parts = dealer.take();
     for (const [part, each] of parts.entries()) yield* this.sort(each, partOf(stretch, part, parts.length));
     dealer.release();
   }
 
-  private *sortInMemory(pile: Pile, { first, end }: Stretch): Generator<number, void, undefined> {
+  private *sortInMemory(blocks: Iterable<Block>, { first, end }: Stretch): Generator<number, void, undefined> {
     const texts = this.texts.subarray(0, end - first).fill(0);
     let bytes = 0;
-    for (const stored of pile) {
+    for (const stored of blocks) {
       readBlock(stored, this.items.subarray(bytes));
       this.index(bytes, (bytes += stored.length), first);
     }

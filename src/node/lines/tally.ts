@@ -8,7 +8,7 @@ import { MAX_ITEM_BYTES } from '../io/buckets';
 import { keyColumns, Seed } from '../text/key-scanner';
 import { EntryFormat, KeyRun, REFERENCE } from './entries';
 import type { KeyTable } from './key-table';
-import { pileBytes, PileDealer, readBlock } from './piles';
+import { blocksOf, pileBytes, PileDealer, readBlock } from '../io/piles';
 
 /** Which keys are selected as they arrive: those not seen before, or the first match of each reference key. */
 export type Selection = 'new' | 'shared' | 'none';
@@ -83,7 +83,7 @@ export class Tally {
     for (const pile of dealer.take().filter((each) => each.length > 0)) {
       // Piles are much alike, so the last table tells how large an index the next will need.
       table.reset(Math.min(table.size, pileBytes(pile) / 16));
-      for (const stored of pile) {
+      for (const stored of blocksOf(pile)) {
         readBlock(stored, block);
         for (let at = 0; at < stored.length; ) {
           at = format.readRun(blockRun, at, stored.length);

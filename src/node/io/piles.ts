@@ -1,17 +1,44 @@
 // Items that are dealt into numbered piles, which go to a temporary file as they outgrow their buffers.
-import { Buckets } from '../io/buckets';
-import { copyLarge } from '../io/copy';
-import { OpenFile, readAt } from '../io/files';
-import { Extent, Spill } from '../io/spill';
+import { Buckets } from './buckets';
+import { copyLarge } from './copy';
+import { clamp, KIB, MIB } from './job';
+import { OpenFile, readAt } from './files';
+import { Extent, Spill } from './spill';
 
 /** Whole items, in a file or in shared memory. Any thread can read them. */
 export type Block = (Extent & { readonly file: OpenFile }) | Uint8Array;
 
-/** The items of one pile, in the order in which they were dealt. */
-export type Pile = Block[];
+/** What one dealer has put in a pile. A large job has millions of blocks, so they are listed as plain numbers. */
+interface PilePart {
+  readonly file: OpenFile | undefined;
+  /** The position and the length of each block in the file. */
+  readonly extents: readonly number[];
+  /** The items that are still in the dealer's buffer. */
+  readonly waiting: Uint8Array | undefined;
+  readonly bytes: number;
+}
+
+/** Items in the order in which they were dealt. An empty pile has no parts. */
+export type Pile = PilePart[];
+
+/** A pile of about this size is worked on within the processor's cache. */
+export const PILE_BYTES = 1.5 * MIB;
+export const MIN_PILES = 16;
+
+/** How many piles to deal so many bytes into. Smaller buffers would make for too many writes. */
+export function countPiles(bytes: number, bufferBytes: number): number {
+  return clamp(Math.min(bytes / PILE_BYTES, bufferBytes / (16 * KIB)), MIN_PILES, 1024);
+}
 
 export function pileBytes(pile: Pile): number {
-  return pile.reduce((sum, block) => sum + block.length, 0);
+  return pile.reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
+export function* blocksOf(pile: Pile): Generator<Block, void, undefined> {
+  for (const { file, extents, waiting } of pile) {
+    for (let i = 0; file && i < extents.length; i += 2) yield { file, position: extents[i], length: extents[i + 1] };
+    if (waiting) yield waiting;
+  }
 }
 
 /** Copies a block to the start of `into`. */
@@ -53,8 +80,10 @@ export class PileDealer {
     const { buckets, spill } = this;
     return Array.from({ length: buckets.count }, (_, pile) => {
       const waiting = buckets.waitingIn(pile);
-      const written: Pile = Array.from(spill.extentsOf(pile), (extent) => ({ ...extent, file: spill.file }));
-      return waiting.length > 0 ? [...written, waiting] : written;
+      const extents = spill.listOf(pile);
+      const bytes = extents.reduce((sum, value, i) => sum + (i % 2) * value, waiting.length);
+      const file = extents.length > 0 ? spill.file : undefined;
+      return bytes > 0 ? [{ file, extents, waiting: waiting.length > 0 ? waiting : undefined, bytes }] : [];
     });
   }
 
