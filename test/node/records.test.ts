@@ -83,6 +83,7 @@ describe('csv', () => {
     ['My list\nurl\na\nb,c\nd\n', { csv: 'URL' }, ['a', 'b,c', 'd']],
     ['a,b\n1,2\n\ufeffa,b\n3,4\n', { csv: 'a' }, ['1', '3']],
     ['id,ID\n1,2\n', { csv: 'ID' }, ['2']],
+    ['"a", "b"\n"1", "x""y" \n2, z\n', { csv: 'b' }, ['x"y', 'z']],
     ['', { csv: 'a' }, []],
   ])('reads %j', expectKeys);
 

@@ -1,6 +1,6 @@
 // Works out the delimiter, the header and the key's column from the first rows of a CSV file.
 import { describe } from '../../check';
-import type { Row, RowReader } from './csv-rows';
+import { Row, RowReader, valueOf } from './csv-rows';
 import { fromByteString, trimBlanks } from './frames';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -58,7 +58,7 @@ function mayBeTitle(row: Row, next: Row, { width, delimiter }: Reading): boolean
 
 /** The columns that a name stands for. An exact match wins over those in another letter case. */
 function columnsNamed(name: string, { cells }: Row): number[] {
-  const names = cells.map(fromByteString);
+  const names = cells.map((cell) => fromByteString(valueOf(cell)));
   const matching = names.flatMap((each, column) => (plainName(each) === plainName(name) ? [column] : []));
   const exact = matching.filter((column) => names[column].trim() === name);
   return exact.length > 0 ? exact : matching;

@@ -1,5 +1,6 @@
 // Rows of CSV, as Papa Parse reads them.
 import type { Parser, ParseConfig, ParseResult } from 'papaparse';
+import { trimBlanks } from './frames';
 
 export interface Row {
   readonly cells: string[];
@@ -37,4 +38,10 @@ export async function loadRowReader(comment: string | undefined): Promise<RowRea
     skipComments();
     return start;
   };
+}
+
+/** A cell without the blanks around it. After a blank, the parser takes quotes for text, so they are removed here. */
+export function valueOf(cell: string): string {
+  const value = trimBlanks(cell);
+  return cell[0] === ' ' && /^".*"$/.test(value) ? value.slice(1, -1).replace(/""/g, '"') : value;
 }

@@ -1,8 +1,8 @@
 import { TRIM } from '../../kernel/abi/memory-map';
 import { KIB } from '../io/job';
 import { CsvLayout, findLayout, isEmptyRow } from './csv-layout';
-import type { Row, RowReader } from './csv-rows';
-import { FrameWriter, RecordParser, toByteString, trimBlanks } from './frames';
+import { Row, RowReader, valueOf } from './csv-rows';
+import { FrameWriter, RecordParser, toByteString } from './frames';
 import type { KeyRules } from './key-options';
 import { lineError } from './line-counter';
 import { MAX_LINE_BYTES } from './text';
@@ -77,7 +77,7 @@ export class CsvParser implements RecordParser {
     if (cells.length > width && !isEmptyRow({ ...row, cells: cells.slice(width) })) {
       throw this.errorAt(start, `has ${cells.length} columns, but the header has ${width}; a quote may be missing`);
     }
-    frames.add(text, [this.rules.mode & TRIM ? trimBlanks(cells[column]) : cells[column]]);
+    frames.add(text, [this.rules.mode & TRIM ? valueOf(cells[column]) : cells[column]]);
   }
 
   private drop(length: number): void {

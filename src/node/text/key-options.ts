@@ -1,7 +1,7 @@
 // The options that say how text becomes keys, which every job that reads text takes.
 import { TextDecoder } from 'util';
 import { checkInteger, rangeError, typeError, checkBoolean } from '../../check';
-import { CR_ENDS, UTF8_ONLY } from '../../kernel/abi/memory-map';
+import { UTF8_ONLY } from '../../kernel/abi/memory-map';
 import { modeOf } from '../../kernel/keys/lines';
 
 /** How a job reads its text. Give at most one of `field`, `csv`, `json`, `hosts` and `wholeLine`. */
@@ -96,8 +96,9 @@ export function filterKeyRules(options: KeyOptions & { trim?: boolean }): KeyRul
 
 /** The rules for jobs that copy lines through. Unless an encoding is named, they take any bytes and change none. */
 export function exactKeyRules(options: KeyOptions): KeyRules {
-  const rules = { ...filterKeyRules({ ...options, trim: false }), refusesRecords: false };
+  // Blanks after a comma are part of how a CSV file was typed, and not of its values.
+  const rules = { ...filterKeyRules({ ...options, trim: options.csv !== undefined }), refusesRecords: false };
   const { form, encoding = 'bytes' } = rules;
   if (encoding !== 'bytes' || form === 'json') return rules;
-  return { ...rules, mode: form === 'line' || form === 'field' ? 0 : CR_ENDS };
+  return { ...rules, mode: form === 'line' || form === 'field' ? 0 : rules.mode & ~UTF8_ONLY };
 }
