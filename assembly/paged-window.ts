@@ -43,10 +43,7 @@ export function lineAddress(cellBits: u32, state: u32, high: u32, lines: u64, fi
   return DATA + ((page - first) * PAGE_BYTES + lineOf(state, linesInPage(page, lines)) * LINE_BYTES) * cellBits;
 }
 
-/**
- * Writes to ADDRESSES where the first `visits` visits of `count` hashes go, and for a large window brings those cells
- * into the cache.
- */
+/** Writes to ADDRESSES where the first `visits` visits of `count` hashes go, and for a large window fetches those cells. */
 @inline
 export function locateVisits(cellBits: u32, hashes: usize, count: u32, visits: u32): void {
   const lines = filterLines;

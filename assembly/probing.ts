@@ -1,8 +1,8 @@
 // What every probe module shares. Each implements ProbeKernel (src/kernel/probing/layout.ts).
 //
 // Hot loops keep whole addresses and their settings in local variables. Where V8 checks bounds in code, as Node 16 does
-// on Arm, a load with a large constant offset takes nine instructions and one without takes three. And after any
-// store, V8 reads a global variable from memory again.
+// on Arm, a load from a large constant plus an index takes nine instructions, and one from a variable takes three. And
+// after any store, V8 reads a global variable from memory again.
 import { LINE_BYTES, STATE } from '../src/kernel/abi/memory-map';
 import { PROBE_WORK } from '../src/kernel/abi/probing';
 
@@ -45,10 +45,4 @@ export function fetchAhead(count: u32, bytes: u32): void {
 @inline
 export function powersOfTwo(): v128 {
   return i64x2(0x8040201008040201, 0);
-}
-
-/** `any_true` would be shorter, but Bun 0.5 miscompiles it. */
-@inline
-export function isZero(vector: v128): u32 {
-  return u32((i64x2.extract_lane(vector, 0) | i64x2.extract_lane(vector, 1)) == 0);
 }

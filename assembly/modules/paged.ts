@@ -3,24 +3,23 @@ import { ANSWERS, HASHES, RUN } from '../../src/kernel/abi/memory-map';
 import { PROBE_WORK, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
 import { nextLineState, nextProbe } from '../layout';
-import { FETCH_KEYS, fetching, filterLines, firstPage, lineAddress, linesPerKey, locateVisits } from '../paged-window';
+import { FETCH_KEYS, fetching, locateVisits, filterLines, firstPage, lineAddress, linesPerKey } from '../paged-window';
 import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
-import { ADDRESSES, hashKey, isZero, powersOfTwo } from '../probing';
+import { ADDRESSES, hashKey, powersOfTwo } from '../probing';
 
 /** The keys of a run that may yet be present: the state and high half of each, and its index as a uint16. */
 const CANDIDATES = PROBE_WORK;
 const CANDIDATE_KEYS = CANDIDATES + RUN * 8;
-/** For SIMD: the eight factors that turn a line's state into its probes, then a uint16 for each that is in use. */
+/** For SIMD: the eight factors that turn a line's state into its probes. Past the last probe, that one repeats. */
 const FACTORS = CANDIDATE_KEYS + RUN * 2;
-const IN_USE = FACTORS + 32;
-const POWERS = IN_USE + 16;
+const POWERS = FACTORS + 32;
 
 export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: f64, lines: u32, probes: u32): void {
   setWindow(1, firstByte, byteLength, hashSeed, bits, lines, probes);
   if (ASC_FEATURE_SIMD) {
     for (let i: u32 = 0, factor: u32 = 1; i < 8; i++) {
-      store<u32>(i << 2, (factor = nextProbe(factor)), FACTORS);
-      store<u16>(i << 1, i < probes ? 0xff : 0, IN_USE);
+      if (i < probes) factor = nextProbe(factor);
+      store<u32>(FACTORS + (i << 2), factor);
     }
     v128.store(POWERS, powersOfTwo());
   }
@@ -29,11 +28,10 @@ export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: 
 /** Tests, and with `write` sets, the bit of one probe. The answer is the lowest bit of the result. */
 @inline
 function visitBit(line: usize, probe: u32, write: bool): u32 {
-  const at = line + (probe >> 26);
-  const bit = (probe >> 23) & 7;
-  const byte = <u32>load<u8>(at);
-  if (write) store<u8>(at, byte | (1 << bit));
-  return byte >> bit;
+  const at = line + ((probe >> 28) << 2);
+  const word = load<u32>(at);
+  if (write) store<u32>(at, word | (1 << (probe >> 23)));
+  return word >> (probe >> 23);
 }
 
 /** Unrolled, as V8 checks the stack in every turn of a loop. Stopping at a clear bit would mispredict. */
@@ -54,95 +52,120 @@ function visitLine(line: usize, probe: u32, probes: u32, write: bool): u32 {
   return present;
 }
 
-/** With SIMD, all the probes are worked out at once, and their bytes picked from the line's four vectors. */
+/** Works out all the probes at once, and picks their bytes from the line's four vectors. */
 @inline
-function testLine(line: usize, state: u32): u32 {
-  if (!ASC_FEATURE_SIMD) return visitLine(line, state, probesPerLine, false);
+function testLine(line: usize, state: u32, frontFactors: v128, backFactors: v128, powers: v128): u32 {
   const states = i32x4.splat(state);
-  const front = i32x4.mul(states, v128.load(FACTORS));
-  const back = i32x4.mul(states, v128.load(FACTORS, 16));
+  const front = i32x4.mul(states, frontFactors);
+  const back = i32x4.mul(states, backFactors);
   const probes = v128.shuffle<u16>(front, back, 1, 3, 5, 7, 9, 11, 13, 15);
-  const bitInByte = i16x8.shr_u(i16x8.shl(probes, 6), 13);
-  const wanted = v128.and(v128.swizzle(v128.load(POWERS), bitInByte), v128.load(IN_USE));
+  const wanted = v128.swizzle(powers, i16x8.shr_u(i16x8.shl(probes, 6), 13));
   // A swizzle gives 0 for an index outside 0 to 15, so each byte comes from just one of the four.
   const index = i16x8.shr_u(probes, 10);
   const first = v128.swizzle(v128.load(line), index);
   const second = v128.swizzle(v128.load(line + 16), v128.xor(index, i8x16.splat(16)));
   const third = v128.swizzle(v128.load(line + 32), v128.xor(index, i8x16.splat(32)));
   const fourth = v128.swizzle(v128.load(line + 48), v128.xor(index, i8x16.splat(48)));
-  return isZero(v128.andnot(wanted, v128.or(v128.or(first, second), v128.or(third, fourth))));
+  const missing = v128.andnot(wanted, v128.or(v128.or(first, second), v128.or(third, fourth)));
+  // Only the low byte of each 16-bit lane stands for a probe.
+  return u32(((i64x2.extract_lane(missing, 0) | i64x2.extract_lane(missing, 1)) & 0x00ff00ff00ff00ff) == 0);
 }
 
-@inline
-function visitKey(state: u32, high: u32, write: bool): u32 {
+/** Without SIMD this is also the way for each key of a run, which keeps that second build of the module small. */
+export function probeHash(action: u32, state: u32, high: u32): u32 {
   let present: u32 = 1;
   for (let left = linesPerKey; ; state = nextLineState(state, high)) {
     const line = lineAddress(1, state, high, filterLines, firstPage, pageCount);
     if (line == OUTSIDE) break;
-    present &= write ? visitLine(line, state, probesPerLine, true) : testLine(line, state);
-    if (--left == 0 || !(write || present)) break;
+    if (action != TEST) present &= visitLine(line, state, probesPerLine, true);
+    else if (ASC_FEATURE_SIMD) present = testLine(line, state, v128.load(FACTORS), v128.load(FACTORS + 16), v128.load(POWERS));
+    else present = visitLine(line, state, probesPerLine, false);
+    if (--left == 0 || (action == TEST && !present)) break;
   }
   return present;
-}
-
-export function probeHash(action: u32, low: u32, high: u32): u32 {
-  return action == TEST ? visitKey(low, high, false) : visitKey(low, high, true);
 }
 
 export function probeKey(action: u32, length: u32): u32 {
   return probeHash(action, hashKey(length, seed, 0), load<u32>(HASHES + 4));
 }
 
-/**
- * Tests one line of each candidate, and returns how many pass. With `keep`, those become the next candidates.
- * No branch depends on an answer, and most absent keys never cost a second cache miss.
- */
-@inline
-function testRound(candidates: usize, count: u32, first: bool, keep: bool): u32 {
-  locateVisits(1, candidates, count, 1);
+function locate(hashes: usize, count: u32, visits: u32): void {
+  locateVisits(1, hashes, count, visits);
+}
+
+/** For a filter of one visit a key that stays in the cache. The scalar work here overlaps with the SIMD work. */
+function testAtOnce(count: u32): u32 {
+  const lines = filterLines;
+  const first = firstPage;
+  const pages = pageCount;
+  const frontFactors = v128.load(FACTORS);
+  const backFactors = v128.load(FACTORS + 16);
+  const powers = v128.load(POWERS);
   let passed: u32 = 0;
-  for (let i: u32 = 0; i < count; i++) {
-    const candidate = load<u64>(candidates + (i << 3));
-    const key = first ? i : <u32>load<u16>(CANDIDATE_KEYS + (i << 1));
-    const line = load<usize>(ADDRESSES + (i << 2));
-    const present = line == OUTSIDE ? 1 : testLine(line, <u32>candidate);
-    store<u8>(ANSWERS + key, present);
-    if (keep) {
-      const high = <u32>(candidate >> 32);
-      store<u16>(CANDIDATE_KEYS + (passed << 1), key);
-      store<u64>(CANDIDATES + (passed << 3), joinHalves(nextLineState(<u32>candidate, high), high));
-    }
+  for (let at: usize = HASHES, answer: usize = ANSWERS, end = answer + count; answer < end; at += 8) {
+    const hash = load<u64>(at);
+    const line = lineAddress(1, <u32>hash, <u32>(hash >> 32), lines, first, pages);
+    const present = line == OUTSIDE ? 1 : testLine(line, <u32>hash, frontFactors, backFactors, powers);
+    store<u8>(answer++, present);
     passed += present;
   }
   return passed;
 }
 
-function testRun(count: u32): u32 {
-  if (linesPerKey == 1) return testRound(HASHES, count, true, false);
-  for (let round: u32 = 0; round < linesPerKey; round++) {
-    count = testRound(round ? CANDIDATES : HASHES, count, round == 0, true);
+/**
+ * Each round tests one visit of each candidate, and keeps those that pass. No branch depends on an answer, and most
+ * absent keys never cost a second cache miss.
+ */
+function testInRounds(count: u32): u32 {
+  const frontFactors = v128.load(FACTORS);
+  const backFactors = v128.load(FACTORS + 16);
+  const powers = v128.load(POWERS);
+  let candidates: usize = HASHES;
+  for (let left = linesPerKey; left--; candidates = CANDIDATES) {
+    locate(candidates, count, 1);
+    const firstRound = candidates == HASHES;
+    let kept: usize = CANDIDATES;
+    let keptKey: usize = CANDIDATE_KEYS;
+    let address: usize = ADDRESSES;
+    let keyAt: usize = CANDIDATE_KEYS;
+    for (let i: u32 = 0; i < count; i++, candidates += 8, address += 4, keyAt += 2) {
+      const candidate = load<u64>(candidates);
+      const key = firstRound ? i : <u32>load<u16>(keyAt);
+      const line = load<usize>(address);
+      const present = line == OUTSIDE ? 1 : testLine(line, <u32>candidate, frontFactors, backFactors, powers);
+      store<u8>(ANSWERS + key, present);
+      if (left) {
+        const high = <u32>(candidate >> 32);
+        store<u16>(keptKey, key);
+        store<u64>(kept, joinHalves(nextLineState(<u32>candidate, high), high));
+        keptKey += present << 1;
+      }
+      kept += present << 3;
+    }
+    count = <u32>(kept - CANDIDATES) >> 3;
   }
   return count;
 }
 
 /** Key by key, since whether a key is new depends on those before it. */
-function addRun(count: u32): u32 {
+function visitKeys(action: u32, from: u32, to: u32): u32 {
   const visits = linesPerKey;
   const probes = probesPerLine;
   let presentKeys: u32 = 0;
-  for (let key: u32 = 0, at: usize = 0; key < count; key++) {
-    if (key % FETCH_KEYS == 0) {
-      locateVisits(1, HASHES + (key << 3), min(count - key, FETCH_KEYS), visits);
-      at = ADDRESSES;
-    }
+  for (let key = from, address: usize = ADDRESSES; key < to; key++) {
     const hash = load<u64>(HASHES + (key << 3));
+    const high = <u32>(hash >> 32);
     let present: u32 = 1;
-    for (let state = <u32>hash, left = visits; ; state = nextLineState(state, <u32>(hash >> 32))) {
-      const line = load<usize>(at);
-      at += 4;
-      if (line != OUTSIDE) present &= visitLine(line, state, probes, true);
-      if (--left == 0) break;
-    }
+    if (ASC_FEATURE_SIMD) {
+      for (let state = <u32>hash, left = visits; ; state = nextLineState(state, high)) {
+        const line = load<usize>(address);
+        address += 4;
+        if (line != OUTSIDE) present &= visitLine(line, state, probes, true);
+        if (--left == 0) break;
+      }
+    } else {
+ present = probeHash(action, <u32>hash, high);
+}
     store<u8>(ANSWERS + key, present);
     presentKeys += present;
   }
@@ -150,5 +173,14 @@ function addRun(count: u32): u32 {
 }
 
 export function probeRun(action: u32, count: u32): u32 {
-  return action == TEST ? testRun(count) : addRun(count);
+  if (ASC_FEATURE_SIMD) {
+    if (action == TEST) return linesPerKey == 1 && !fetching ? testAtOnce(count) : testInRounds(count);
+  }
+  let presentKeys: u32 = 0;
+  for (let from: u32 = 0; from < count; from += FETCH_KEYS) {
+    const to = min(count, from + FETCH_KEYS);
+    if (ASC_FEATURE_SIMD || fetching) locate(HASHES + (from << 3), to - from, linesPerKey);
+    presentKeys += visitKeys(action, from, to);
+  }
+  return presentKeys;
 }
