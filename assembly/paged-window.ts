@@ -1,7 +1,8 @@
 // The window of a paged filter that a module works on. Bits and counters share it; only their cells' size differs.
 import { DATA, LINE_BYTES, PAGE_BYTES } from '../src/kernel/abi/memory-map';
+import { CACHED_BYTES } from '../src/kernel/abi/probing';
 import { lineOf, linesInPage, nextLineState, pageOf } from './layout';
-import { ADDRESSES, CACHED_BYTES, fetchAhead } from './probing';
+import { ADDRESSES, fetchAhead } from './probing';
 
 /** What `lineAddress` gives for a key whose page is not in the window. */
 export const OUTSIDE: usize = 0;

@@ -10,9 +10,6 @@ import { PROBE_WORK } from '../src/kernel/abi/probing';
 @external('hash', 'hashKey')
 export declare function hashKey(length: u32, seedLow: u32, seedHigh: u32): u32;
 
-/** A window up to this size is expected to stay in the processor's cache, so fetching ahead would only cost time. */
-export const CACHED_BYTES: f64 = 1536 * 1024;
-
 /** The addresses that `fetchAhead` reads: room for one for each key of a run. */
 export const ADDRESSES = PROBE_WORK + 6 * 1024;
 

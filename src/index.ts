@@ -13,4 +13,5 @@ export type { Backend } from './kernel/interfaces';
 export type { Batch } from './kernel/keys/batch';
 export type { Key } from './kernel/keys/keys';
 export type { LineOptions } from './kernel/keys/lines';
+export type { LoadOptions } from './kinds/load-any';
 export { filterFromStream, filterToStream } from './kinds/streams';

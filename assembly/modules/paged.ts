@@ -1,8 +1,9 @@
 // Implements ProbeKernel (src/kernel/probing/layout.ts) for the paged layout.
 import { ANSWERS, HASHES, RUN } from '../../src/kernel/abi/memory-map';
-import { PROBE_WORK, TEST } from '../../src/kernel/abi/probing';
+import { ADD, PROBE_WORK, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
 import { nextLineState, nextProbe } from '../layout';
+import { visitLine } from '../paged-bits';
 import { FETCH_KEYS, fetching, locateVisits, filterLines, firstPage, lineAddress, linesPerKey } from '../paged-window';
 import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
 import { ADDRESSES, hashKey, powersOfTwo } from '../probing';
@@ -23,33 +24,6 @@ export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: 
     }
     v128.store(POWERS, powersOfTwo());
   }
-}
-
-/** Tests, and with `write` sets, the bit of one probe. The answer is the lowest bit of the result. */
-@inline
-function visitBit(line: usize, probe: u32, write: bool): u32 {
-  const at = line + ((probe >> 28) << 2);
-  const word = load<u32>(at);
-  if (write) store<u32>(at, word | (1 << (probe >> 23)));
-  return word >> (probe >> 23);
-}
-
-/** Unrolled, as V8 checks the stack in every turn of a loop. Stopping at a clear bit would mispredict. */
-@inline
-function visitLine(line: usize, probe: u32, probes: u32, write: bool): u32 {
-  let present: u32 = 1;
-  if (probes & 4) {
-    present &= visitBit(line, (probe = nextProbe(probe)), write);
-    present &= visitBit(line, (probe = nextProbe(probe)), write);
-    present &= visitBit(line, (probe = nextProbe(probe)), write);
-    present &= visitBit(line, (probe = nextProbe(probe)), write);
-  }
-  if (probes & 2) {
-    present &= visitBit(line, (probe = nextProbe(probe)), write);
-    present &= visitBit(line, (probe = nextProbe(probe)), write);
-  }
-  if (probes & 1) present &= visitBit(line, nextProbe(probe), write);
-  return present;
 }
 
 /** Works out all the probes at once, and picks their bytes from the line's four vectors. */
@@ -77,9 +51,9 @@ export function probeHash(action: u32, state: u32, high: u32): u32 {
   for (let left = linesPerKey; ; state = nextLineState(state, high)) {
     const line = lineAddress(1, state, high, filterLines, firstPage, pageCount);
     if (line == OUTSIDE) break;
-    if (action != TEST) present &= visitLine(line, state, probesPerLine, true);
+    if (action != TEST) present &= visitLine(line, state, probesPerLine, ADD);
     else if (ASC_FEATURE_SIMD) present = testLine(line, state, v128.load(FACTORS), v128.load(FACTORS + 16), v128.load(POWERS));
-    else present = visitLine(line, state, probesPerLine, false);
+    else present = visitLine(line, state, probesPerLine, TEST);
     if (--left == 0 || (action == TEST && !present)) break;
   }
   return present;
@@ -160,7 +134,7 @@ function visitKeys(action: u32, from: u32, to: u32): u32 {
       for (let state = <u32>hash, left = visits; ; state = nextLineState(state, high)) {
         const line = load<usize>(address);
         address += 4;
-        if (line != OUTSIDE) present &= visitLine(line, state, probes, true);
+        if (line != OUTSIDE) present &= visitLine(line, state, probes, ADD);
         if (--left == 0) break;
       }
     } else {

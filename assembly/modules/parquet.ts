@@ -1,7 +1,7 @@
 // Implements ProbeKernel (src/kernel/probing/layout.ts) for Parquet's split-block filter.
 import { ANSWERS, DATA, HASHES } from '../../src/kernel/abi/memory-map';
-import { PROBE_WORK } from '../../src/kernel/abi/probing';
-import { ADDRESSES, CACHED_BYTES, fetchAhead, hashKey, powersOfTwo } from '../probing';
+import { CACHED_BYTES, PROBE_WORK } from '../../src/kernel/abi/probing';
+import { ADDRESSES, fetchAhead, hashKey, powersOfTwo } from '../probing';
 
 // The specification's multipliers, one for each 32-bit word of a block.
 const SALT0: u32 = 0x47b6137b;

@@ -3,7 +3,7 @@ import { createHash } from 'crypto';
 import { existsSync, readFileSync, writeFileSync } from 'fs';
 import { relative, resolve } from 'path';
 
-export type Target = 'scalar' | 'simd';
+export type Target = 'scalar' | 'simd' | 'shared';
 
 /** What one run of the compiler read, kept beside its output. */
 interface Receipt {

@@ -7,6 +7,8 @@ import { compile, Target } from './compiler';
 /** Chrome before 115 compiles no more than this synchronously on its main thread. */
 const MAX_MODULE_BYTES = 4096;
 const MODULES = 'assembly/modules';
+/** The one module that works in a memory which threads share. */
+const SHARED_MODULE = 'shared';
 const OUT = 'build/wasm';
 export const EMBEDDED = 'src/kernel/wasm/binaries.js';
 /** The same exports without the bytes, for `bitloom/js`. */
@@ -41,7 +43,7 @@ export async function buildModule(source: string, folder: string): Promise<WasmM
   const name = basename(source, '.ts');
   const fileFor = (target: Target): string => join(folder, `${name}.${target}.wasm`);
   const files: WasmModule['files'] = { scalar: fileFor('scalar') };
-  const texts = await compile(source, 'scalar', fileFor('scalar'));
+  const texts = await compile(source, name === SHARED_MODULE ? 'shared' : 'scalar', fileFor('scalar'));
   if (texts.some((text) => text?.includes('ASC_FEATURE_SIMD'))) {
     await compile(source, 'simd', fileFor('simd'));
     // A module may import a file without calling its SIMD code.

@@ -2,7 +2,7 @@ import { PAGE_BYTES } from '../kernel/abi/memory-map';
 import { ADD, DELETE, TEST } from '../kernel/abi/probing';
 import type { Backend } from '../kernel/interfaces';
 import type { Layout, StorePlan } from '../kernel/probing/layout';
-import { Store } from '../kernel/probing/store';
+import { Store, StoreOptions } from '../kernel/probing/store';
 import { chanceOfSetting } from './error-model';
 import { fullError, keyLimit, Target } from './fullness';
 import { estimateSize, Shape } from './shape';
@@ -23,14 +23,20 @@ export function storePlanOf(layout: Layout, { bits, linesPerKey, probesPerLine, 
 export class FilterStore extends Store {
   target: Target | undefined;
   /** How many more new keys it can take before it has to see how full it is. */
-  private headroom = Infinity;
+  protected headroom = Infinity;
   /** About how many keys it holds if it is known to be full, else 0. */
   private heldWhenFull = 0;
   /** The share of its cells that are in use once it is full, or 0 until that is needed. */
   private fullShare = 0;
 
-  constructor(layout: Layout, readonly shape: Shape, backend: Backend | undefined, target?: Target) {
-    super(storePlanOf(layout, shape), backend);
+  constructor(
+    layout: Layout,
+    readonly shape: Shape,
+    backend: Backend | undefined,
+    target?: Target,
+    options?: StoreOptions
+  ) {
+    super(storePlanOf(layout, shape), backend, options);
     this.setTarget(target);
     // It is empty, so it surely has room for its capacity.
     this.headroom ||= (target as Target).capacity;
@@ -45,7 +51,7 @@ export class FilterStore extends Store {
 
   override probeKey(action: number, key: unknown): number {
     if (action === DELETE) this.beforeLosingKeys();
-    if (action === ADD && this.headroom < 1 && this.isFull()) this.checkPresent(super.probeKey(TEST, key));
+    if (action === ADD && this.headroom < 1 && super.probeKey(TEST, key) === 0) this.renewHeadroom();
     const present = super.probeKey(action, key);
     if (action === ADD) this.headroom += present - 1;
     return present;
@@ -76,8 +82,8 @@ export class FilterStore extends Store {
     this.forgetFullness();
   }
 
-  clone(): FilterStore {
-    return new FilterStore(this.plan.layout, this.shape, this.hasher.backend).copyFrom(this).setTarget(this.target);
+  clone(layout = this.plan.layout): FilterStore {
+    return new FilterStore(layout, this.shape, this.hasher.backend).copyFrom(this).setTarget(this.target);
   }
 
   /** Key by key, since the store may fill up within this run. */
@@ -86,17 +92,13 @@ export class FilterStore extends Store {
     for (let key = 0; key < count; key++) {
       const low = digests[2 * key];
       const high = digests[2 * key + 1];
-      if (this.headroom < 1 && this.isFull()) this.checkPresent(this.probeHash(TEST, low, high));
+      if (this.headroom < 1 && this.probeHash(TEST, low, high) === 0) this.renewHeadroom();
       const present = this.probeHash(ADD, low, high);
       this.headroom += present - 1;
       presentKeys += present;
       if (answers) answers[at + key] = present;
     }
     return presentKeys;
-  }
-
-  private checkPresent(present: number): void {
-    if (present === 0) throw fullError(this.heldWhenFull, this.target as Target);
   }
 
   private beforeLosingKeys(): void {
@@ -109,23 +111,29 @@ export class FilterStore extends Store {
     this.heldWhenFull = 0;
   }
 
-  /** If it is not, this renews the headroom. */
-  private isFull(): boolean {
-    if (this.heldWhenFull > 0) return true;
-    const { bits, linesPerKey, probesPerLine } = this.shape;
-    const share = this.shareInUse(this);
-    const left = this.fullShare - share;
-    // No key takes more cells than it has probes.
-    if (left > 0) this.headroom = Math.max(1, (Math.max(left, LEAST_HEADROOM) * bits) / (linesPerKey * probesPerLine));
-    else this.heldWhenFull = this.keysAt(share);
-    return left <= 0;
+  /** Sees how full it is, and throws if that leaves no room for a new key. */
+  protected renewHeadroom(): void {
+    // A full store need not be counted again, unless a sample shows that another thread has cleared it.
+    if (this.heldWhenFull === 0 || !this.seemsNearlyFull(this)) {
+      const { bits, linesPerKey, probesPerLine } = this.shape;
+      const share = this.shareInUse(this);
+      const left = this.fullShare - share;
+      this.heldWhenFull = left > 0 ? 0 : this.keysAt(share);
+      // No key takes more cells than it has probes.
+      if (left > 0)
+        this.headroom = Math.max(1, (Math.max(left, LEAST_HEADROOM) * bits) / (linesPerKey * probesPerLine));
+    }
+    if (this.heldWhenFull > 0) throw fullError(this.heldWhenFull, this.target as Target);
+  }
+
+  private seemsNearlyFull(other: Store): boolean {
+    return this.share(other, SAMPLE_BYTES) > NEARLY_FULL * this.fullShare;
   }
 
   private shareInUse(other: Store): number {
     const { shape, target } = this;
     this.fullShare ||= -Math.expm1(keyLimit(shape, target as Target) * Math.log1p(-chanceOfSetting(shape)));
-    const sampled = this.share(other, SAMPLE_BYTES);
-    return sampled > NEARLY_FULL * this.fullShare ? this.share(other, Infinity) : sampled;
+    return this.share(other, this.seemsNearlyFull(other) ? Infinity : SAMPLE_BYTES);
   }
 
   private keysAt(share: number): number {

@@ -1,9 +1,10 @@
 import { checkOptions } from '../check';
 import { ADD } from '../kernel/abi/probing';
 import type { BackendOptions } from '../kernel/backend';
-import { Batch, listKeys } from '../kernel/keys/batch';
+import { Batch, knownLength, listKeys } from '../kernel/keys/batch';
 import type { Key } from '../kernel/keys/keys';
 import type { LineOptions } from '../kernel/keys/lines';
+import { Results } from '../kernel/results';
 import { ENGINE, isShort, ReadableFilter } from './readable-filter';
 
 /** What every filter takes besides its size. */
@@ -37,15 +38,34 @@ export abstract class Filter extends ReadableFilter {
 
   /**
    * Adds every key, and gives one answer a key, in order: 1 if it was new, else 0.
-   * @throws If a key is invalid or the filter fills up. Keys before that one may have been added.
+   * @throws If a key is invalid or the filter fills up. The error's `added` then has the answers as far as it got.
    * @example
    * const isNew = seen.addEach(links);
    * queue.push(...links.filter((_, i) => isNew[i]));
    */
   addEach(batch: Batch): Uint8Array {
-    const answers = this.answerEach(ADD, batch);
-    for (let i = 0; i < answers.length; i++) answers[i] ^= 1;
-    return answers;
+    const results = new Results(Uint8Array, knownLength(batch));
+    let total = 0;
+    const wereNew = (): Uint8Array => {
+      const answers = results.finish(total);
+      for (let i = 0; i < total; i++) answers[i] ^= 1;
+      return answers;
+    };
+    try {
+      if (isShort(batch)) for (; total < batch.length; total++) results.reserve(0)[total] = +!this.add(batch[total]);
+      else {
+        this.hashKeys(batch, (count, first, digests) => {
+          // A key that is never reached must not count as new.
+          const answers = results.reserve((total = first + count)).fill(1, first, total);
+          this[ENGINE].probeRun(ADD, digests, count, answers, first);
+        });
+      }
+    } catch (error) {
+      // The filter now calls these keys seen, so without their answers the caller would never act on them.
+      if (error instanceof Error) Reflect.defineProperty(error, 'added', { value: wereNew(), configurable: true });
+      throw error;
+    }
+    return wereNew();
   }
 
   /**

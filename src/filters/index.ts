@@ -1,5 +1,6 @@
 export { BloomFilter } from './bloom/bloom-filter';
-export type { BloomOptions, TextbookSize } from './bloom/bloom-filter';
+export type { BloomOptions, SharingOptions, TextbookSize } from './bloom/bloom-filter';
+export type { SharedHandle } from './bloom/shared-store';
 export { CountingBloomFilter } from './counting/counting-filter';
 export type { CountingOptions } from './counting/counting-filter';
 export type { Filter, FilterOptions } from './filter';

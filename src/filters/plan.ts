@@ -9,6 +9,8 @@ export const MAX_FILTER_BITS = 2 ** 41;
 
 /** The names in `SizedOptions`. */
 export const SIZED_OPTIONS = ['capacity', 'errorRate', 'overfill', 'seed', 'backend'];
+/** Those that a `BloomFilter` takes with a capacity. */
+export const BLOOM_OPTIONS = ['capacity', 'errorRate', 'overfill', 'shared', 'seed', 'backend'];
 
 const MIN_ERROR_RATE = 1e-15;
 /** Packing more of the textbook's hashes than this into one line would cost over 4% in memory. */
@@ -80,7 +82,7 @@ export function planGeometry(capacity: number, errorRate: number = DEFAULT_ERROR
 
 /** What `new BloomFilter(target)` would build, without allocating it. */
 export function planBloom(target: BloomTarget): BloomPlan {
-  const { capacity, errorRate } = checkOptions(target, SIZED_OPTIONS);
+  const { capacity, errorRate } = checkOptions(target, BLOOM_OPTIONS);
   const geometry = planGeometry(capacity, errorRate);
   return {
     bits: geometry.bits,

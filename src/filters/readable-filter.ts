@@ -59,7 +59,16 @@ export abstract class ReadableFilter {
    * @example BloomFilter.from(['a']).hasMany(['a', 'b']); // Uint8Array [1, 0]
    */
   hasMany(batch: Batch): Uint8Array {
-    return this.answerEach(TEST, batch);
+    if (isShort(batch)) {
+      const answers = new Uint8Array(batch.length);
+      for (let i = 0; i < batch.length; i++) answers[i] = +this.has(batch[i]);
+      return answers;
+    }
+    const results = new Results(Uint8Array, knownLength(batch));
+    const total = this.hashKeys(batch, (count, first, digests) =>
+      this[ENGINE].probeRun(TEST, digests, count, results.reserve(first + count), first)
+    );
+    return results.finish(total);
   }
 
   /**
@@ -82,29 +91,7 @@ export abstract class ReadableFilter {
     return summarize(this, ['byteLength', 'seed', 'backend']);
   }
 
-  /**
-   * Takes the action on each key, and tells for each whether it was present.
-   * @internal
-   */
-  protected answerEach(action: number, batch: Batch): Uint8Array {
-    if (isShort(batch)) {
-      const answers = new Uint8Array(batch.length);
-      for (let i = 0; i < batch.length; i++) answers[i] = this[ENGINE].probeKey(action, this.encode(batch[i]));
-      return answers;
-    }
-    const results = new Results(Uint8Array, knownLength(batch));
-    const total = this.hashKeys(batch, (count, first, digests) =>
-      this[ENGINE].probeRun(action, digests, count, results.reserve(first + count), first)
-    );
-    return results.finish(total);
-  }
-
-  // A filter whose keys become bytes in another way overrides these three, `has` and `add`.
-
-  /** @internal */
-  protected encode(key: Key): Key {
-    return key;
-  }
+  // A filter whose keys become bytes in another way overrides these two, `has` and `add`.
 
   /** @internal */
   protected hashKeys(batch: Batch, visit: RunVisitor): number {

@@ -1,13 +1,11 @@
 // `toBytes` and `fromBytes` a piece at a time, for every kind. They are functions and not methods, so that a
 // bundle that does not use them does not carry them.
-import { typeError } from '../check';
+import { checkOptions, typeError } from '../check';
 import type { BloomFilter } from '../filters/bloom/bloom-filter';
 import { runAsync } from '../format/byte-reader';
 import { isSaveable, Saveable } from '../format/codec';
-import { load } from '../format/load';
 import { beginSaving, ByteStream, Saving, StreamReader } from '../format/streams';
-import { BackendOptions, backendOf } from '../kernel/backend';
-import { allCodecs } from './table';
+import { LOAD_OPTIONS, loadAny, LoadOptions } from './load-any';
 
 function* releasing({ pieces, release }: Saving): Generator<Uint8Array> {
   try {
@@ -36,11 +34,11 @@ export function filterToStream(filter: Saveable): IterableIterator<Uint8Array> {
  */
 export async function filterFromStream<Loaded extends Saveable = BloomFilter>(
   stream: ByteStream,
-  options?: BackendOptions
+  options: LoadOptions = {}
 ): Promise<Loaded> {
   const reader = new StreamReader(stream);
   try {
-    return (await runAsync(load(reader, allCodecs(), 'filter', backendOf(options)))) as Loaded;
+    return (await runAsync(loadAny(reader, checkOptions(options, LOAD_OPTIONS)))) as Loaded;
   } finally {
     await reader.close();
   }

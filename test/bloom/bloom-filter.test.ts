@@ -168,8 +168,12 @@ describe.each(BACKENDS)('%s', (backend) => {
 });
 
 test.each([
-  [undefined, TypeError, 'options must be an object { capacity, errorRate, overfill, seed, backend }, got undefined'],
-  [1000, TypeError, 'options must be an object { capacity, errorRate, overfill, seed, backend }, got 1000'],
+  [
+    undefined,
+    TypeError,
+    'options must be an object { capacity, errorRate, overfill, shared, seed, backend }, got undefined',
+  ],
+  [1000, TypeError, 'options must be an object { capacity, errorRate, overfill, shared, seed, backend }, got 1000'],
   [{}, TypeError, /capacity .* got undefined/],
   [{ capacity: '10' }, TypeError, /capacity .* got "10"/],
   [{ capacity: 0 }, RangeError, /capacity .* got 0/],

@@ -46,6 +46,23 @@ describe.each(
     expect(filter.estimateSize() / held).toBeCloseTo(1, 1);
   });
 
+  test('tells which keys a batch added before it was stopped', () => {
+    const keys = [...range(700, (i) => i % 600), ...range(3000, String)];
+    for (const batch of [keys, keys.values(), [...keys.slice(0, 1000), null], ['a', 'a', 1.5]]) {
+      const [filter, single] = range(2, () => new Type({ capacity: 1000, backend }));
+      let added;
+      try {
+        filter.addEach(batch);
+      } catch (error) {
+        added = error.added;
+      }
+      const claimed = (Array.isArray(batch) ? batch : keys).filter((_, i) => added[i]);
+      expect(claimed.length).toBeGreaterThan(0);
+      expect(claimed.every((key) => single.add(key))).toBe(true);
+      expect(single.estimateSize()).toBe(filter.estimateSize());
+    }
+  });
+
   test('finds out in the middle of a text without losing a line', () => {
     const filter = new Type({ capacity: 1000, backend });
     const keys = range(1400, (i) => `line ${i}`);

@@ -1,20 +1,22 @@
-import { checkInteger, checkOptions, checkSeed } from '../../check';
+import { checkBoolean, checkInteger, checkOptions, checkSeed } from '../../check';
 import { CONTENTS, Contents } from '../../format/codec';
 import { bytesOfSavedJSON, SavedJSON, toSavedJSON } from '../../format/json';
 import { loadBytes } from '../../format/load';
 import { saveBytes } from '../../format/save';
-import type { BackendOptions } from '../../kernel/backend';
+import { BackendOptions, backendOf } from '../../kernel/backend';
+import type { Backend } from '../../kernel/interfaces';
 import type { Batch } from '../../kernel/keys/batch';
 import type { Layout } from '../../kernel/probing/layout';
 import { PAGED, TEXTBOOK } from '../../kernel/probing/layouts';
 import { filterOf, FilterOptions } from '../filter';
 import { FilterStore } from '../filter-store';
 import { MergeableFilter } from '../mergeable-filter';
-import { MAX_FILTER_BITS, SIZED_OPTIONS } from '../plan';
+import { MAX_FILTER_BITS, BLOOM_OPTIONS } from '../plan';
 import { ENGINE } from '../readable-filter';
-import { contentsOf, FilterCodec, MAX_HASHES, sectionOf, shapeInHeader, targetInHeader } from '../saved-shape';
+import { contentsOf, FilterCodec, MAX_HASHES, shapeInHeader, targetInHeader } from '../saved-shape';
 import type { Shape } from '../shape';
 import { planTarget, SizedOptions } from '../target';
+import { SharedHandle, SharedStore } from './shared-store';
 
 const KIND = 'BloomFilter';
 
@@ -26,8 +28,14 @@ export interface TextbookSize {
   hashes: number;
 }
 
+/** What a `BloomFilter` and its loaders take, to put it where several threads can use it. */
+export interface SharingOptions {
+  /** Keeps the bits in shared memory, so that `share` can hand them to other threads. */
+  shared?: boolean;
+}
+
 /** A size, as a target or in textbook terms, with a seed and a backend. */
-export type BloomOptions = SizedOptions | (TextbookSize & FilterOptions);
+export type BloomOptions = (SizedOptions & SharingOptions) | (TextbookSize & FilterOptions);
 
 /** @internal */
 export function layoutOfShape({ layout }: Shape): Layout {
@@ -36,8 +44,10 @@ export function layoutOfShape({ layout }: Shape): Layout {
 
 function allocate(options: BloomOptions): FilterStore {
   if (!('bits' in Object(options) || 'hashes' in Object(options))) {
-    const [shape, target] = planTarget(checkOptions(options as SizedOptions, SIZED_OPTIONS));
-    return new FilterStore(PAGED, shape, options.backend, target);
+    const [shape, target] = planTarget(checkOptions(options as SizedOptions, BLOOM_OPTIONS));
+    const { shared = false, backend } = options as SizedOptions & SharingOptions;
+    if (checkBoolean('shared', shared)) return SharedStore.create(shape, backend).setTarget(target);
+    return new FilterStore(PAGED, shape, backend, target);
   }
   const { bits, hashes } = checkOptions(options as TextbookSize, ['bits', 'hashes', 'seed', 'backend']);
   const { seed = 0, backend } = options;
@@ -74,21 +84,46 @@ export class BloomFilter extends MergeableFilter {
    * A filter of these keys. Its capacity is their count, unless you give one to leave room for more.
    * @example BloomFilter.from(['apple', 'pear'], { errorRate: 1e-6 });
    */
-  static from(batch: Batch, options: Partial<SizedOptions> = {}): BloomFilter {
-    return filterOf((sized) => new BloomFilter(sized), batch, options, SIZED_OPTIONS);
+  static from(batch: Batch, options: Partial<SizedOptions> & SharingOptions = {}): BloomFilter {
+    return filterOf((sized) => new BloomFilter(sized), batch, options, BLOOM_OPTIONS);
   }
 
   /**
    * Loads what `toBytes` saved, in this release or an earlier one.
    * @throws FormatError if the data is damaged, cut short or of another kind.
    */
-  static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: BackendOptions): BloomFilter {
-    return loadBytes(BLOOM_CODEC, bytes, options);
+  static fromBytes(bytes: Uint8Array | ArrayBuffer, options: BackendOptions & SharingOptions = {}): BloomFilter {
+    const { shared = false, backend } = checkOptions(options, ['shared', 'backend']);
+    return loadBytes(checkBoolean('shared', shared) ? SHARED_CODEC : BLOOM_CODEC, bytes, { backend });
   }
 
   /** Loads what `toJSON` returned, or its text. */
-  static fromJSON(json: SavedJSON | string, options?: BackendOptions): BloomFilter {
+  static fromJSON(json: SavedJSON | string, options?: BackendOptions & SharingOptions): BloomFilter {
     return BloomFilter.fromBytes(bytesOfSavedJSON(KIND, json), options);
+  }
+
+  /**
+   * The filter that another thread shared: the same bits, not a copy.
+   * @example const seen = BloomFilter.fromShared(workerData);
+   */
+  static fromShared(handle: SharedHandle, options?: BackendOptions): BloomFilter {
+    return new BloomFilter(SharedStore.attach(handle, backendOf(options)));
+  }
+
+  /** Whether its bits are in shared memory. A clone, a union or an intersection never is. */
+  get shared(): boolean {
+    return this[ENGINE] instanceof SharedStore;
+  }
+
+  /**
+   * A handle for `fromShared`, which can be sent to any number of threads.
+   * @throws TypeError unless the filter was made or loaded with `shared: true`.
+   * @example new Worker('./crawl.js', { workerData: seen.share() });
+   */
+  share(): SharedHandle {
+    const store = this[ENGINE];
+    if (!(store instanceof SharedStore)) throw new TypeError('to share a filter, make or load it with shared: true');
+    return { type: KIND, shape: store.shape, target: store.target, memories: store.memories };
   }
 
   /**
@@ -120,13 +155,21 @@ export class BloomFilter extends MergeableFilter {
   }
 }
 
+function codecOf(allocate: (shape: Shape, backend: Backend | undefined) => FilterStore): FilterCodec<BloomFilter> {
+  return {
+    kind: KIND,
+    sectionsOf(header) {
+      const shape = shapeInHeader(header);
+      return [{ bits: shape.bits, allocate: (backend) => allocate(shape, backend) }];
+    },
+    restore: (header, [store]) => new BloomFilter(store.setTarget(targetInHeader(header))),
+    additionsGoTo: ([store]) => store,
+  };
+}
+
 /** @internal */
-export const BLOOM_CODEC: FilterCodec<BloomFilter> = {
-  kind: KIND,
-  sectionsOf(header) {
-    const shape = shapeInHeader(header);
-    return [sectionOf(layoutOfShape(shape), shape)];
-  },
-  restore: (header, [store]) => new BloomFilter(store.setTarget(targetInHeader(header))),
-  additionsGoTo: ([store]) => store,
-};
+export const BLOOM_CODEC = /* @__PURE__ */ codecOf(
+  (shape, backend) => new FilterStore(layoutOfShape(shape), shape, backend)
+);
+/** @internal */
+export const SHARED_CODEC = /* @__PURE__ */ codecOf((shape, backend) => SharedStore.create(shape, backend));

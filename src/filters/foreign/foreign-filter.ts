@@ -130,7 +130,7 @@ export abstract class ForeignFilter extends MergeableFilter {
   }
 
   /** @internal */
-  protected override encode(key: Key): Key {
+  private encode(key: Key): Key {
     return this[KEY_TYPE].encode(key, this[KEY_TYPE].label);
   }
 

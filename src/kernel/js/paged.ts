@@ -1,8 +1,11 @@
 // The JS form of assembly/modules/paged.ts.
-import { LINE_BITS, PAGE_BYTES } from '../abi/memory-map';
-import { TEST } from '../abi/probing';
+import { LINE_BITS, MAX_LINES_PER_KEY, PAGE_BYTES, RUN } from '../abi/memory-map';
+import { ADD, CACHED_BYTES, TEST } from '../abi/probing';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout';
 import { JsProbeKernel } from './probe-kernel';
+
+/** The word at which each cache line of a run starts. */
+const lineStarts = /* @__PURE__ */ new Int32Array(RUN * MAX_LINES_PER_KEY);
 
 export class PagedKernel extends JsProbeKernel {
   // Worked out once, so that a probe needs only integers.
@@ -15,6 +18,11 @@ export class PagedKernel extends JsProbeKernel {
     this.lines = Math.floor(this.cellCount / LINE_BITS);
     this.firstPage = Math.floor(firstByte / PAGE_BYTES);
     this.pages = Math.ceil(byteLength / PAGE_BYTES);
+  }
+
+  override probeRun(action: number, count: number): number {
+    if (this.byteLength > CACHED_BYTES) this.fetchAhead(count);
+    return super.probeRun(action, count);
   }
 
   probeHash(action: number, state: number, high: number): number {
@@ -32,9 +40,30 @@ export class PagedKernel extends JsProbeKernel {
         const at = line | (probe >>> 28);
         const word = words[at];
         present &= word >> (probe >>> 23);
-        if (write) words[at] = word | (1 << (probe >>> 23));
+        if (action === ADD) words[at] = word | (1 << (probe >>> 23));
+        else if (write) Atomics.or(words, at, 1 << (probe >>> 23));
       }
       if (--left === 0 || !(write || present)) return present;
     }
+  }
+
+  /** The reads of a loop as tight as the last one here all wait for memory at the same time. */
+  private fetchAhead(count: number): void {
+    const { words, lines } = this;
+    const { hashes } = this.hasher.scratch;
+    let found = 0;
+    for (let key = 0; key < count; key++) {
+      const high = hashes[2 * key + 1];
+      const page = pageOf(high, lines);
+      const localPage = page - this.firstPage;
+      let left = localPage >= 0 && localPage < this.pages ? this.linesPerKey : 0;
+      for (let state = hashes[2 * key]; left-- > 0; state = nextLineState(state, high)) {
+        lineStarts[found++] = (localPage << 10) | (lineOf(state, linesInPage(page, lines)) << 4);
+      }
+    }
+    let sink = 0;
+    for (let i = 0; i < found; i++) sink ^= words[lineStarts[i]];
+    // Without a use, the compiler would drop the reads.
+    lineStarts[0] = sink;
   }
 }

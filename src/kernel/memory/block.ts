@@ -1,5 +1,7 @@
 import { DATA, LINE_BYTES } from '../abi/memory-map';
+import type { Backend } from '../interfaces';
 import { createMemory } from '../wasm/runtime';
+import type { WasmMemory } from '../wasm/types';
 import { Workspace } from './workspace';
 
 /** The most that one block holds: typed arrays and WASM addresses both give out at twice this. */
@@ -37,6 +39,19 @@ function tryOwnWorkspace(byteLength: number): Workspace | undefined {
   }
 }
 
+/** Room for a block that threads share: a WASM memory where one can be had, and else just a buffer. */
+export function createSharedMemory(byteLength: number, backend: Backend): WasmMemory {
+  if (typeof SharedArrayBuffer === 'undefined') {
+    throw new RangeError('shared: true needs SharedArrayBuffer, which a page has only if it is cross-origin isolated');
+  }
+  try {
+    if (backend === 'wasm') return createMemory(DATA + byteLength, true);
+  } catch {
+    // The JS kernel takes over.
+  }
+  return { buffer: new SharedArrayBuffer(DATA + byteLength) };
+}
+
 /**
  * Zeroed storage for bits, rounded up to whole cache lines. A large block of the WASM backend owns a
  * memory, where kernels work on it in place. Any other is an ordinary typed array. The garbage
@@ -49,12 +64,14 @@ export class Block {
   /** A closure and not a field, for the same reason as in `Hasher`. */
   private readonly getScratch: () => Workspace;
 
-  constructor(byteLength: number, scratch: Workspace) {
+  /** With `shared`, from `createSharedMemory`, the bytes are the ones in there. */
+  constructor(byteLength: number, scratch: Workspace, readonly shared?: WasmMemory) {
     this.getScratch = () => scratch;
     const length = Math.ceil(byteLength / LINE_BYTES) * LINE_BYTES;
-    this.own = scratch.memory && length >= OWN_MEMORY_BYTES ? tryOwnWorkspace(length) : undefined;
-    const buffer = this.own?.buffer ?? new ArrayBuffer(length);
-    const offset = this.own ? DATA : 0;
+    this.own = !shared && scratch.memory && length >= OWN_MEMORY_BYTES ? tryOwnWorkspace(length) : undefined;
+    const memory = shared ?? this.own;
+    const buffer = memory?.buffer ?? new ArrayBuffer(length);
+    const offset = memory ? DATA : 0;
     this.bytes = new Uint8Array(buffer, offset, length);
     this.words = new Int32Array(buffer, offset, length / 4);
   }

@@ -4,11 +4,19 @@ import { CountingKernel } from '../js/counting';
 import { GuavaKernel } from '../js/guava';
 import { PagedKernel } from '../js/paged';
 import { ParquetKernel } from '../js/parquet';
+import { SharedKernel } from '../js/shared';
 import { TextbookKernel } from '../js/textbook';
 import { popcount32 } from '../js/words';
 import { COUNTERS } from '../memory/counters';
 import { combine, popcount } from '../memory/words';
-import { countingBinary, guavaBinary, pagedBinary, parquetBinary, textbookBinary } from '../wasm/binaries';
+import {
+  countingBinary,
+  guavaBinary,
+  pagedBinary,
+  parquetBinary,
+  sharedBinary,
+  textbookBinary,
+} from '../wasm/binaries';
 import type { Cells, Layout } from './layout';
 
 export const BITS: Cells = { bits: 1, countInWord: popcount32, countInBlock: popcount, combine };
@@ -19,6 +27,8 @@ export function layoutOf(binary: Layout['binary'], JsKernel: Layout['JsKernel'],
 }
 
 export const PAGED = /* @__PURE__ */ layoutOf(pagedBinary, PagedKernel);
+/** Its blocks have no workspace of their own, so its JS kernel is always the one that runs, and calls the module. */
+export const SHARED = /* @__PURE__ */ layoutOf(sharedBinary, SharedKernel);
 export const TEXTBOOK = /* @__PURE__ */ layoutOf(textbookBinary, TextbookKernel);
 export const COUNTING = /* @__PURE__ */ layoutOf(countingBinary, CountingKernel, COUNTERS);
 export const PARQUET = /* @__PURE__ */ layoutOf(parquetBinary, ParquetKernel);

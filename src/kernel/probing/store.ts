@@ -6,6 +6,7 @@ import { MAX_BLOCK_BYTES } from '../memory/block';
 import { blocksEqual } from '../memory/words';
 import type { Workspace } from '../memory/workspace';
 import { copyValues } from '../results';
+import type { WasmMemory } from '../wasm/types';
 import { byteLengthOfPlan, ProbeKernel, StorePlan } from './layout';
 import type { Prober } from './prober';
 import { StoreWindow } from './window';
@@ -16,10 +17,13 @@ export interface Snapshot {
   release(): void;
 }
 
-/** For a store that holds only some of its plan's bytes at a time, or in smaller windows than it could. */
-export interface StoreLimits {
+export interface StoreOptions {
+  /** For a store that holds only so many of its plan's bytes at a time. */
   readonly room?: number;
+  /** For windows smaller than they could be. */
   readonly windowBytes?: number;
+  /** For a store that threads share: the memory of each window. */
+  readonly shared?: readonly WasmMemory[];
 }
 
 /** Where the answers of several windows are ANDed. */
@@ -42,14 +46,14 @@ export class Store implements Prober {
   /** The snapshots that still read the store's own bytes. */
   private snapshots: Snapshot[] = [];
 
-  constructor(readonly plan: StorePlan, backend?: Backend, limits: StoreLimits = {}) {
+  constructor(readonly plan: StorePlan, backend?: Backend, options: StoreOptions = {}) {
     const { tileBytes = PAGE_BYTES } = plan;
-    const { room = Infinity, windowBytes = MAX_BLOCK_BYTES - (MAX_BLOCK_BYTES % tileBytes) } = limits;
+    const { room = Infinity, windowBytes = MAX_BLOCK_BYTES - (MAX_BLOCK_BYTES % tileBytes) } = options;
     this.seed = plan.seed;
     this.byteLength = byteLengthOfPlan(plan);
     this.windowBytes = windowBytes;
     for (let left = Math.min(room, this.byteLength); left > 0; left -= windowBytes) {
-      const window = new StoreWindow(plan, Math.min(left, windowBytes), backend);
+      const window = new StoreWindow(plan, Math.min(left, windowBytes), backend, options.shared?.[this.windows.length]);
       window.place(this.windows.length * windowBytes, Math.min(left, windowBytes));
       this.windows.push(window);
     }

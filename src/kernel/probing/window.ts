@@ -3,6 +3,7 @@ import type { Backend } from '../interfaces';
 import { Block } from '../memory/block';
 import { copyValues } from '../results';
 import { instantiate } from '../wasm/runtime';
+import type { WasmMemory } from '../wasm/types';
 import type { ProbeKernel, StorePlan } from './layout';
 
 /** A stretch of a store's bytes in one block, with the kernel that probes them. */
@@ -16,9 +17,9 @@ export class StoreWindow {
   bytes: Uint8Array;
 
   /** Call `place` before probing. */
-  constructor(private readonly plan: StorePlan, room: number, backend: Backend | undefined) {
+  constructor(private readonly plan: StorePlan, room: number, backend: Backend | undefined, shared?: WasmMemory) {
     const { hasherFor, binary, JsKernel } = plan.layout;
-    const { own, bytes } = (this.block = new Block(room, hasherFor(backend).scratch));
+    const { own, bytes } = (this.block = new Block(room, hasherFor(backend).scratch, shared));
     this.bytes = bytes;
     this.hasher = hasherFor(backend, own);
     this.kernel = own?.memory

@@ -10,6 +10,7 @@ export const murmur32Binary: WasmBinary;
 export const murmur128Binary: WasmBinary;
 export const pagedBinary: WasmBinary;
 export const parquetBinary: WasmBinary;
+export const sharedBinary: WasmBinary;
 export const textbookBinary: WasmBinary;
 export const wordsBinary: WasmBinary;
 export const xxh32Binary: WasmBinary;

@@ -8,9 +8,9 @@ const WASM_PAGE_BYTES = 65536;
 
 let simd = false;
 
-export function createMemory(bytes: number): WasmMemory {
+export function createMemory(bytes: number, shared = false): WasmMemory {
   const pages = Math.ceil(bytes / WASM_PAGE_BYTES);
-  return new WebAssembly.Memory({ initial: pages, maximum: pages });
+  return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
 }
 
 /**

@@ -3,11 +3,9 @@ import { typeError } from '../../check';
 import type { BloomFilter } from '../../filters/bloom/bloom-filter';
 import { runAsync } from '../../format/byte-reader';
 import { isSaveable, Saveable } from '../../format/codec';
-import { load } from '../../format/load';
 import { PIECE_BYTES } from '../../format/pages';
 import { beginSaving, Saving } from '../../format/streams';
-import type { BackendOptions } from '../../kernel/backend';
-import { allCodecs } from '../../kinds/table';
+import { LOAD_OPTIONS, loadAny, LoadOptions } from '../../kinds/load-any';
 import { fileError, OpenFile, writeAt } from '../io/files';
 import type { Input } from '../io/input';
 import { Job, JobOptions, ReplaceOptions } from '../io/job';
@@ -66,10 +64,10 @@ export async function saveFilter(
  */
 export async function loadFilter<Loaded extends Saveable = BloomFilter>(
   input: Input,
-  options: JobOptions & BackendOptions = {}
+  options: JobOptions & LoadOptions = {}
 ): Promise<Loaded> {
-  const job = new Job(options, ['backend']);
-  const { backend } = options;
+  const job = new Job(options, LOAD_OPTIONS);
+  const settings = { ...options };
   return withFile(input, job, async (file) => {
     const reader = new FileReader(file, (bytes) => job.advance(bytes));
     if (reader.length > availableMemory()) {
@@ -77,7 +75,7 @@ export async function loadFilter<Loaded extends Saveable = BloomFilter>(
     }
     job.begin('reading', reader.length);
     try {
-      return (await runAsync(load(reader, allCodecs(), 'filter', backend))) as Loaded;
+      return (await runAsync(loadAny(reader, settings))) as Loaded;
     } catch (error) {
       throw fileError(file.name, error);
     }

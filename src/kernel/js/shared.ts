@@ -1,0 +1,58 @@
+// The JS form of assembly/modules/shared.ts: a paged filter that several threads add to at once, without locks.
+//
+// Atomic ORs alone would lose no key, but two threads that add one key could each set some of its bits, and both
+// hear "new". So a thread first claims the key: it swaps the hash into a slot of a table, and the one whose swap
+// succeeds hears "new". The low bits of a hash pick its slot, which frees the lowest to mean "not finished". Whoever
+// finds an unfinished claim sets that key's bits itself and goes on. So nobody ever waits for another thread, which
+// may have been terminated.
+import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../abi/probing';
+import type { Hasher } from '../hashing/hasher';
+import type { Block } from '../memory/block';
+import type { ProbeKernel } from '../probing/layout';
+import { sharedBinary } from '../wasm/binaries';
+import { instantiate } from '../wasm/runtime';
+import type { WasmMemory } from '../wasm/types';
+import { PagedKernel } from './paged';
+
+interface SharedModule extends Pick<ProbeKernel, 'configure'> {
+  /** Returns 1 if the key was present, else 0. */
+  addHash(low: number, high: number): number;
+}
+
+/** Lookups need no atomics, and are quicker in JS than by a call a key. So only adding goes to WASM. */
+export class SharedKernel extends PagedKernel {
+  private readonly claims: BigInt64Array;
+  private readonly module: SharedModule | undefined;
+
+  constructor(block: Block, hasher: Hasher) {
+    super(block, hasher);
+    const memory = block.shared as WasmMemory;
+    this.claims = new BigInt64Array(memory.buffer, 0, CLAIM_COUNT);
+    this.module = hasher.backend === 'wasm' && 'grow' in memory ? instantiate(sharedBinary, memory) : undefined;
+  }
+
+  override configure(firstByte: number, byteLength: number, seed: number, ...parameters: number[]): void {
+    super.configure(firstByte, byteLength, seed, ...parameters);
+    this.module?.configure(firstByte, byteLength, seed, ...parameters);
+  }
+
+  override probeHash(action: number, low: number, high: number): number {
+    if (action === TEST) return super.probeHash(TEST, low, high);
+    return this.module ? this.module.addHash(low, high) : super.probeHash(TEST, low, high) || this.addHash(low, high);
+  }
+
+  private addHash(low: number, high: number): number {
+    const { claims } = this;
+    const slot = low & (CLAIM_COUNT - 1);
+    const claim = (BigInt(high) << 32n) | BigInt((low | 1) >>> 0);
+    let found: bigint;
+    do {
+      found = Atomics.load(claims, slot);
+      if (found & 1n) super.probeHash(SET_ATOMICALLY, Number(found & 0xfffffffen) | (low & 1), Number(found >> 32n));
+      if (super.probeHash(TEST, low, high)) return 1;
+    } while (Atomics.compareExchange(claims, slot, found, claim) !== found);
+    super.probeHash(SET_ATOMICALLY, low, high);
+    Atomics.compareExchange(claims, slot, claim, claim - 1n);
+    return 0;
+  }
+}
