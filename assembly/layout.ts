@@ -2,7 +2,7 @@
 import { PAGE_LINES } from '../src/kernel/abi/memory-map';
 
 @inline
-function mix(value: u32): u32 {
+export function mix(value: u32): u32 {
   value = (value ^ (value >> 16)) * 0x21f0aaad;
   value = (value ^ (value >> 15)) * 0x735a2d97;
   return value ^ (value >> 15);

@@ -6,6 +6,8 @@ export type { CountingOptions } from './counting/counting-filter';
 export type { Filter, FilterOptions } from './filter';
 export type { ForeignFilter, ForeignJSON } from './foreign/foreign-filter';
 export { falsePositiveRate, optimalBits, optimalHashes } from './formulas';
+export { BinaryFuseFilter } from './fuse/fuse-filter';
+export type { FuseOptions } from './fuse/fuse-filter';
 export { GuavaBloomFilter } from './guava/guava-filter';
 export type { Funnel, GuavaOptions } from './guava/guava-filter';
 export type { MergeableFilter } from './mergeable-filter';

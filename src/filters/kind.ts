@@ -5,6 +5,7 @@ import type { HeaderFields } from '../format/header';
 import { LINE_BITS, PAGE_BYTES } from '../kernel/abi/memory-map';
 import { pageOf, spread } from '../kernel/js/layout';
 import type { Layout, StorePlan } from '../kernel/probing/layout';
+import type { Store } from '../kernel/probing/store';
 import { storePlanOf } from './filter-store';
 import type { ReadableFilter } from './readable-filter';
 import { shapeInHeader, targetInHeader } from './saved-shape';
@@ -44,8 +45,11 @@ export interface SectionLookup {
   readonly pagesPerKey: number;
   /** Whether those can be in different tiles. The key is then present if every window that has some says so. */
   readonly scattered: boolean;
-  /** Page number `index` of those, counted from the start of the section. One past its end stands for none. */
-  pageOf(low: number, high: number, index: number): number;
+  /**
+   * Page number `index` of those, counted from the start of the section. One past its end stands for none.
+   * Unless the pages are `scattered`, `store` must already hold the key's earlier ones, which may decide this one.
+   */
+  pageOf(low: number, high: number, index: number, store: Store): number;
 }
 
 /** @internal */

@@ -3,12 +3,13 @@ import { BitArray } from '../bit-array/bit-array';
 import { bitArrayCodec } from '../bit-array/codec';
 import { BLOOM_KIND } from '../filters/bloom/kind';
 import { COUNTING_KIND } from '../filters/counting/kind';
+import { FUSE_KIND } from '../filters/fuse/kind';
 import type { FilterKind } from '../filters/kind';
 import { SCALABLE_KIND } from '../filters/scalable/kind';
 import type { Codec } from '../format/codec';
 import type { HeaderFields } from '../format/header';
 
-const FILTER_KINDS: readonly FilterKind[] = [BLOOM_KIND, COUNTING_KIND, SCALABLE_KIND];
+const FILTER_KINDS: readonly FilterKind[] = [BLOOM_KIND, COUNTING_KIND, SCALABLE_KIND, FUSE_KIND];
 
 /** Undefined for a `BitArray`. */
 export function filterKindOf({ kind }: HeaderFields): FilterKind | undefined {

@@ -2,7 +2,7 @@
 import { LINE_BITS, PAGE_LINES } from '../abi/memory-map';
 import type { Geometry } from '../probing/layout';
 
-function mix(value: number): number {
+export function mix(value: number): number {
   value = Math.imul(value ^ (value >>> 16), 0x21f0aaad);
   value = Math.imul(value ^ (value >>> 15), 0x735a2d97);
   return value ^ (value >>> 15);

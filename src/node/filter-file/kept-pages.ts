@@ -42,7 +42,7 @@ export class KeptPages implements Lookup {
   private loadPagesOf(low: number, high: number): void {
     const { pageCount } = this.section;
     for (let i = 0; i < this.lookup.pagesPerKey; i++) {
-      const page = this.lookup.pageOf(low, high, i);
+      const page = this.lookup.pageOf(low, high, i, this.store);
       if (page >= pageCount || this.loaded[page]) continue;
       // After this many single pages, the rest are likely to be needed too.
       const busy = pageCount <= PIECE_PAGES || (pageCount - this.missing) * PAGES_WORTH_A_PIECE >= pageCount;

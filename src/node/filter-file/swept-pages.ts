@@ -70,7 +70,8 @@ export class SweptPages implements Lookup {
 
   private stopOf(hashes: Int32Array, entry: number): number {
     const key = (entry / this.stopsPerKey) | 0;
-    return (this.lookup.pageOf(hashes[2 * key], hashes[2 * key + 1], entry % this.stopsPerKey) / this.window.pages) | 0;
+    const page = this.lookup.pageOf(hashes[2 * key], hashes[2 * key + 1], entry % this.stopsPerKey, this.window);
+    return (page / this.window.pages) | 0;
   }
 
   private answerAtStop(hashes: Int32Array, answers: Uint8Array, entries: Int32Array): void {
@@ -99,7 +100,7 @@ export class SweptPages implements Lookup {
       const key = (entry / this.stopsPerKey) | 0;
       // A probe looks at all of a key's cells in the window, and not only at the one that this entry is for.
       for (let i = 0; i < lookup.pagesPerKey; i++) {
-        const page = lookup.pageOf(hashes[2 * key], hashes[2 * key + 1], i);
+        const page = lookup.pageOf(hashes[2 * key], hashes[2 * key + 1], i, window);
         const start = (page - firstPage) * PAGE_BYTES;
         if (start >= 0 && start < window.bytes.length)
           section.read(page, window.bytes.subarray(start, start + PAGE_BYTES));

@@ -1,0 +1,74 @@
+// Builds a binary fuse filter from hashes that are all in memory.
+import { ShardSolver } from '../../kernel/fuse/solver';
+import { HashSet, secretSalt } from '../../kernel/hashing/hash-set';
+import { HashSplitter } from '../../kernel/hashing/hash-splitter';
+import type { Backend } from '../../kernel/interfaces';
+import { Store } from '../../kernel/probing/store';
+import { FuseShape, splitterOf, storePlanOfFuse } from './shape';
+import { planFuse, shardCapacity } from './sizing';
+
+/** Repeats are looked for among about this many hashes at a time, so that the table stays in the cache. */
+const GROUP_HASHES = 16_000;
+const MAX_GROUPS = 1024;
+/** The table for a group is this much larger than its hashes. Fuller tables have longer searches. */
+const TABLE_BYTES_PER_HASH = 64;
+
+/** A counting sort of `hashes` into `sorted`. Returns a view of each part. */
+function sortByPart(hashes: Int32Array, splitter: HashSplitter, sorted: Int32Array): Int32Array[] {
+  const next = new Int32Array(splitter.parts);
+  for (let i = 0; i < hashes.length; i += 2) next[splitter.partOf(hashes[i], hashes[i + 1])] += 2;
+  let end = 0;
+  const parts = Array.from(next, (length, part) => sorted.subarray((next[part] = end), (end += length)));
+  for (let i = 0; i < hashes.length; i += 2) {
+    const low = hashes[i];
+    const high = hashes[i + 1];
+    const at = (next[splitter.partOf(low, high)] += 2);
+    sorted[at - 2] = low;
+    sorted[at - 1] = high;
+  }
+  return parts;
+}
+
+/** Moves one of each hash to the front, and returns those. `spare` is as long as `hashes`, and is overwritten. */
+function dropRepeats(hashes: Int32Array, spare: Int32Array): Int32Array {
+  const count = hashes.length / 2;
+  const groups = Math.min(MAX_GROUPS, Math.ceil(count / GROUP_HASHES) || 1);
+  const set = new HashSet((TABLE_BYTES_PER_HASH * count) / groups);
+  let end = 0;
+  for (const group of sortByPart(hashes, HashSplitter.salted(groups, secretSalt()), spare)) {
+    // What the set has no room for differs from all that it holds, and gets another round.
+    for (let left = group.length / 2; left > 0; end += 2 * set.size) {
+      set.reset(left);
+      left = set.addAll(group, left);
+      set.list(hashes.subarray(end));
+    }
+  }
+  return hashes.subarray(0, end);
+}
+
+function solveShards(shards: Int32Array[], shape: FuseShape, backend: Backend): Store | undefined {
+  const capacity = shardCapacity(shape);
+  if (shards.some(({ length }) => length > 2 * capacity)) return undefined;
+  const solver = new ShardSolver(shape, capacity, backend);
+  const store = new Store(storePlanOfFuse(shape), backend);
+  const { length } = solver.shard;
+  for (const [index, hashes] of shards.entries()) {
+    solver.hashes.set(hashes);
+    if (!solver.solve(hashes.length / 2, shape.salt)) return undefined;
+    store.bytesAt(index * length, length).set(solver.shard);
+  }
+  return store;
+}
+
+/** `hashes` has a low and a high word for each key, and is overwritten. */
+export function construct(hashes: Int32Array, errorRate: number, seed: number, backend: Backend): [FuseShape, Store] {
+  const spare = new Int32Array(hashes.length);
+  const distinct = dropRepeats(hashes, spare);
+  const plan = planFuse(distinct.length / 2, errorRate);
+  for (let salt = 0; ; salt++) {
+    const shape = { ...plan, seed, salt };
+    const shards = plan.shards === 1 ? [distinct] : sortByPart(distinct, splitterOf(shape), spare);
+    const store = solveShards(shards, shape, backend);
+    if (store) return [shape, store];
+  }
+}
