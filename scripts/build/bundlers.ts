@@ -1,4 +1,5 @@
 // Rewrites each chunk so that a user's bundler takes it with no settings, and keeps only what the user imports.
+// A file for each module is no substitute: bundles come out larger, and the JS backend slower without inlined constants.
 import { transform } from 'esbuild';
 import type { Plugin } from 'rollup';
 import ts from 'typescript';

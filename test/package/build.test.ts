@@ -35,6 +35,11 @@ describe('the build', () => {
     expect(built(file)).not.toMatch(/WebAssembly|\brequire\(|^import /m);
   });
 
+  it('raises no bigint to a power, which Babel would turn into a call of Math.pow that throws', () => {
+    expect(built('core-chunk.js')).toContain('BIGINT_');
+    expect(built('core-chunk.js')).not.toMatch(/BIGINT_\d+ \*\*|\*\* (BIGINT_|BigInt\()/);
+  });
+
   it('gives the edge entry to a tool with the condition edge-light', () => {
     const flags = ['--conditions=edge-light', '-p', "require.resolve('bitloom')"];
     expect(execFileSync(process.execPath, flags, { encoding: 'utf8' }).trim()).toBe(resolve('dist/edge.mjs'));

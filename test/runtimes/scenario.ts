@@ -21,25 +21,39 @@ const digestValues = (values) => digest(Array.from(Array.from(values).join(), (c
 
 function hashes() {
   const functions = [bitloom.xxhash32, bitloom.xxhash64, bitloom.murmur3_32, bitloom.murmur3_128];
+  const creators = [
+    bitloom.createXxhash32,
+    bitloom.createXxhash64,
+    bitloom.createMurmur3_32,
+    bitloom.createMurmur3_128,
+  ];
   return {
     published: [bitloom.xxhash32('heiå'), bitloom.murmur3_32('吉 星 高 照')],
     single: functions.map((hash) => digestValues(KEYS.map((key) => hash(key, 42)))),
     batch: digestValues(bitloom.xxhash64Many(KEYS)),
+    inPieces: creators.map((create) => String(URLS.reduce((hasher, url) => hasher.update(url), create(42)).digest())),
   };
 }
+
+/** The bytes of these filters do not say what their keys are. */
+const LOAD_OPTIONS = new Map([
+  [bitloom.GuavaBloomFilter, { funnel: 'utf8' }],
+  [bitloom.ParquetBloomFilter, { type: 'BYTE_ARRAY' }],
+]);
 
 function exercise(filter) {
   filter.add('one');
   filter.addMany(STRINGS);
   filter.addLines(LINES);
   const saved = filter.toBytes();
-  const loaded = filter.constructor.fromBytes(saved);
+  const loaded = filter.constructor.fromBytes(saved, LOAD_OPTIONS.get(filter.constructor));
   return {
     backend: loaded.backend,
     saved: digest(saved),
     forgotten: STRINGS.filter((key) => !loaded.has(key)).length,
     absent: digest(loaded.hasMany(ABSENT)),
     lines: digest(loaded.hasLines(LINES)),
+    added: digest(loaded.addEach(ABSENT.slice(0, 100))),
   };
 }
 

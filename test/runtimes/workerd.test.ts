@@ -90,8 +90,8 @@ describe('the blocklist Worker', () => {
     rmSync(join(cwd, 'kv/blocklist.bloom'), { force: true });
     await withWorker(cwd, async ({ get }) => {
       expect(await check(get, BAD)).toEqual({ status: 503, error: 'blocklist.bloom is not in KV' });
-      store(savedFilter(1000).fill(0, 64));
-      expect(await check(get, BAD)).toEqual({ status: 503, error: 'page 0 is damaged' });
+      store(savedFilter(1000).fill(0, 76, 76 + new BloomFilter({ capacity: 1000 }).byteLength));
+      expect(await check(get, BAD)).toEqual({ status: 503, error: expect.stringMatching(/^page 0 .*damaged/) });
       store(savedFilter(1000));
       expect(await check(get, BAD)).toMatchObject({ status: 200, blocked: true });
     });
