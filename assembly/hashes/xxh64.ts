@@ -8,8 +8,8 @@ export let PRIME4: u64 = 0x85ebca77c2b2ae63;
 export let PRIME5: u64 = 0x27d4eb2f165667c5;
 
 @inline
-function round(lane: u64, input: u64): u64 {
-  return rotl(lane + input * PRIME2, 31) * PRIME1;
+function round(lane: u64, input: u64, prime1: u64 = PRIME1, prime2: u64 = PRIME2): u64 {
+  return rotl(lane + input * prime2, 31) * prime1;
 }
 
 @inline
@@ -62,12 +62,15 @@ function absorbStripes(at: usize, end: usize, seed: u64, resume: bool, last: boo
     lane3 = load<u64>(STATE, 16);
     lane4 = load<u64>(STATE, 24);
   }
+  // Locals stay in registers, where the variables would be loaded again for every stripe.
+  const prime1 = PRIME1;
+  const prime2 = PRIME2;
   for (; at < end; at += 32) {
     // Highest address first: its bounds check then covers the other three.
-    lane4 = round(lane4, load<u64>(at, 24));
-    lane3 = round(lane3, load<u64>(at, 16));
-    lane2 = round(lane2, load<u64>(at, 8));
-    lane1 = round(lane1, load<u64>(at, 0));
+    lane4 = round(lane4, load<u64>(at, 24), prime1, prime2);
+    lane3 = round(lane3, load<u64>(at, 16), prime1, prime2);
+    lane2 = round(lane2, load<u64>(at, 8), prime1, prime2);
+    lane1 = round(lane1, load<u64>(at, 0), prime1, prime2);
   }
   if (!last) {
     store<u64>(STATE, lane1, 0);
