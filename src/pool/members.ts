@@ -3,7 +3,8 @@ import type { Backend } from '../kernel/interfaces';
 import { KeyHasher } from '../table/key-hasher';
 import { isInt32, MAX_KEY_BYTES } from '../kernel/keys/exact-form';
 import { NONE, PLAIN, SlotIndex } from '../table/slot-index';
-import { ABSENT, ObjectPositions, Positions, PrimitivePositions } from './positions';
+import { Positions } from './positions';
+import { ABSENT } from './wide-map';
 
 /** V8 ends the process when an array outgrows about twice this. */
 const MAX_MEMBERS = 2 ** 26;
@@ -24,8 +25,7 @@ export class Members<T> {
   /** Counts deletions. While it is unchanged, an iterator need not check that a member is still here. */
   removals = 0;
   private readonly index = new SlotIndex(PLAIN);
-  private readonly objects = new ObjectPositions();
-  private readonly primitives = new PrimitivePositions();
+  private readonly others = new Positions();
   /** The hash of each indexed member by position, so that moving one does not read it. */
   private hashes = new Int32Array(16);
   private large = false;
@@ -37,17 +37,17 @@ export class Members<T> {
   }
 
   positionOf(item: T): number {
-    return this.isIndexed(item) ? this.find(item) - 1 : this.mapOf(item).get(item);
+    return this.isIndexed(item) ? this.find(item) - 1 : this.others.get(item);
   }
 
   add(item: T): boolean {
     const { items } = this;
     const indexed = this.isIndexed(item);
-    if (indexed ? this.find(item) !== NONE : this.mapOf(item).get(item) !== ABSENT) return false;
+    if (indexed ? this.find(item) !== NONE : this.others.get(item) !== ABSENT) return false;
     if (items.length >= MAX_MEMBERS) throw new RangeError(`the pool is full: it holds ${MAX_MEMBERS} members`);
     if (items.length === this.hashes.length) this.resizeHashes(2 * items.length);
     if (indexed) this.enter(item, items.length);
-    else this.mapOf(item).add(item, items.length);
+    else this.others.add(item, items.length);
     // As in a Set, -0 becomes 0.
     items.push(Object.is(item, -0) ? (0 as unknown as T) : item);
     if (items.length === LARGE_POOL) this.setLarge(true);
@@ -56,7 +56,7 @@ export class Members<T> {
 
   delete(item: T): boolean {
     const indexed = this.isIndexed(item);
-    const position = indexed ? this.find(item) - 1 : this.mapOf(item).take(item);
+    const position = indexed ? this.find(item) - 1 : this.others.take(item);
     if (position === ABSENT) return false;
     if (indexed) this.index.remove();
     this.fillGap(position);
@@ -66,7 +66,7 @@ export class Members<T> {
   deleteAt(position: number): T {
     const item = this.items[position];
     if (this.isIndexed(item)) this.leave(position);
-    else this.mapOf(item).take(item);
+    else this.others.take(item);
     this.fillGap(position);
     return item;
   }
@@ -77,11 +77,6 @@ export class Members<T> {
     if (typeof item !== 'string') return typeof item === 'number' && !Number.isNaN(item);
     const { length } = item;
     return length <= SHORT_STRING ? this.large : length > LONGEST_MAP_STRING && length <= MAX_KEY_BYTES / 2;
-  }
-
-  /** Where the position of an item is kept if it is not indexed. */
-  private mapOf(item: unknown): Positions<unknown> {
-    return (typeof item === 'object' ? item !== null : typeof item === 'function') ? this.objects : this.primitives;
   }
 
   /** Leaves the index at the item's entry, or where that would go. */
@@ -130,7 +125,7 @@ export class Members<T> {
     if (gap < last) {
       items[gap] = item;
       if (this.isIndexed(item)) this.index.redirect((hashes[gap] = hashes[last]), last + 1, gap + 1);
-      else this.mapOf(item).update(item, gap);
+      else this.others.update(item, gap);
     }
     if (last < hashes.length >> 3) this.shrink();
   }
@@ -155,9 +150,9 @@ export class Members<T> {
       if (large) {
         this.find(item);
         this.enter(item, position);
-        this.primitives.take(item);
+        this.others.take(item);
       } else {
-        this.primitives.add(item, position);
+        this.others.add(item, position);
         this.leave(position);
       }
     });

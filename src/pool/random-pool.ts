@@ -5,7 +5,7 @@ import type { BackendOptions } from '../kernel/backend';
 import type { Backend } from '../kernel/interfaces';
 import { Draws, drawsFor } from './draws';
 import { Members } from './members';
-import { ABSENT } from './positions';
+import { ABSENT } from './wide-map';
 
 /** The options of a `RandomPool`. With neither `seed` nor `random`, its draws differ from run to run. */
 export interface RandomPoolOptions extends BackendOptions {

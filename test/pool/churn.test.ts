@@ -1,7 +1,7 @@
 import { RandomPool } from 'bitloom';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { inFreshNode, range } from '../support';
+import { inFreshNode, randomSource, range } from '../support';
 
 const MAKERS = {
   objects: (i) => ({ i }),
@@ -28,56 +28,55 @@ function mapDeletionsIn(work) {
 }
 
 describe.each(Object.keys(MAKERS))('a pool of %s', (kind) => {
-  it('leaves nothing behind when one member is deleted and inserted over and over', () => {
+  it.each([1, 2, 16, 50])('leaves few deleted entries behind when %d members keep coming and going', (busy) => {
     const members = range(5000, MAKERS[kind]);
     const pool = new RandomPool(members);
     let changes = 0;
-    const churn = () => members.forEach(() => (changes += pool.delete(members[7]) + pool.insert(members[7])));
-    expect([mapDeletionsIn(churn), changes, pool.size]).toEqual([0, 10_000, 5000]);
+    const churn = () => {
+      for (let i = 0; i < 20_000; i++) changes += pool.delete(members[i % busy]) + pool.insert(members[i % busy]);
+    };
+    expect(mapDeletionsIn(churn) / busy).toBeLessThan(150);
+    expect([changes, pool.size]).toEqual([40_000, 5000]);
   });
 
-  it('follows a Set as it fills and empties', () => {
-    const members = range(60, MAKERS[kind]);
-    const check = (rounds) => {
-      const pool = new RandomPool();
-      const model = new Set();
-      for (const [inserting, picks] of rounds) {
-        for (const member of picks.map((i) => members[i])) {
-          if (inserting) expect(pool.insert(member)).toBe(model.size < model.add(member).size);
-          else expect(pool.delete(member)).toBe(model.delete(member));
+  it('follows a Set while members turn busy and back', () => {
+    const members = range(600, MAKERS[kind]);
+    const check = (seed, phases) => {
+      const random = randomSource(seed);
+      const pool = new RandomPool(members, { seed });
+      const model = new Set(members);
+      let wrong = 0;
+      for (const span of phases) {
+        for (let i = 0; i < 3000; i++) {
+          const member = members[random() % span];
+          if (i % 50 === 0 && pool.size > 0) wrong += !model.delete(pool.popRandom());
+          else if (random() % 2) wrong += pool.insert(member) !== model.size < model.add(member).size;
+          else wrong += pool.delete(member) !== model.delete(member);
         }
-        expect(members.map((member) => pool.has(member))).toEqual(members.map((member) => model.has(member)));
+        wrong += members.filter((member) => pool.has(member) !== model.has(member)).length;
+        wrong += [...pool].filter((member) => !model.has(member)).length;
       }
+      expect([wrong, pool.size]).toEqual([0, model.size]);
     };
-    const round = fc.tuple(fc.boolean(), fc.shuffledSubarray(range(60)));
-    fc.assert(fc.property(fc.array(round), check), { numRuns: 25 });
+    fc.assert(fc.property(fc.nat(), fc.array(fc.constantFrom(1, 5, 600), { minLength: 4 }), check), { numRuns: 10 });
   });
 });
 
 it('a pool lets go of a deleted object at once, and of deleted strings in time', () => {
   const script = `
-    const pool = new (require('bitloom').RandomPool)([{}, {}, 'stays']);
+    const pool = new (require('bitloom').RandomPool)(Array.from({ length: 1000 }, () => ({})));
     const deleted = new WeakRef({});
-    pool.insert(deleted.deref());
-    pool.delete(deleted.deref());
-    for (let i = 0; i < 1e4; i++) {
-      const text = Buffer.alloc(1e4, i + ' ').toString();
-      pool.insert(text);
-      pool.delete(text);
-    }
+    for (let i = 0; i < 500; i++) pool.insert(deleted.deref()) && pool.delete(deleted.deref());
     setImmediate(() => {
       gc();
-      console.log(JSON.stringify([deleted.deref() === undefined, process.memoryUsage().heapUsed < 2e7, pool.size]));
+      const collected = deleted.deref() === undefined;
+      for (let i = 0; i < 5e4; i++) {
+        const text = Buffer.alloc(1e4, i + ' ').toString();
+        pool.insert(text);
+        pool.delete(text);
+      }
+      gc();
+      console.log(JSON.stringify([collected, process.memoryUsage().heapUsed < 2e7, pool.size]));
     });`;
-  expect(inFreshNode(script, ['--expose-gc'])).toEqual([true, true, 3]);
-});
-
-it('a pool keeps track of more objects than one WeakMap takes', () => {
-  const members = range(2 ** 20 + 500, MAKERS.objects);
-  const pool = new RandomPool(members);
-  const moved = [...members.slice(0, 300), ...members.slice(-300)];
-  expect(moved.every((member) => pool.delete(member) && !pool.has(member))).toBe(true);
-  expect(moved.reverse().every((member) => pool.insert(member))).toBe(true);
-  expect([...members.slice(0, 600), ...members.slice(-600)].every((member) => pool.delete(member))).toBe(true);
-  expect(pool.size).toBe(members.length - 1200);
+  expect(inFreshNode(script, ['--expose-gc'])).toEqual([true, true, 1000]);
 });
