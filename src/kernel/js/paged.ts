@@ -7,6 +7,28 @@ import { JsProbeKernel } from './probe-kernel';
 /** The word at which each cache line of a run starts. */
 const lineStarts = /* @__PURE__ */ new Int32Array(RUN * MAX_LINES_PER_KEY);
 
+function testLine(words: Int32Array, line: number, probe: number, probes: number): number {
+  let present = 1;
+  for (; probes > 0; probes--) {
+    probe = nextProbe(probe);
+    present &= words[line | (probe >>> 28)] >> (probe >>> 23);
+  }
+  return present;
+}
+
+function setLine(words: Int32Array, line: number, probe: number, probes: number, atomically: boolean): number {
+  let present = 1;
+  for (; probes > 0; probes--) {
+    probe = nextProbe(probe);
+    const at = line | (probe >>> 28);
+    const word = words[at];
+    present &= word >> (probe >>> 23);
+    if (atomically) Atomics.or(words, at, 1 << (probe >>> 23));
+    else words[at] = word | (1 << (probe >>> 23));
+  }
+  return present;
+}
+
 export class PagedKernel extends JsProbeKernel {
   // Worked out once, so that a probe needs only integers.
   private lines = 0;
@@ -27,7 +49,6 @@ export class PagedKernel extends JsProbeKernel {
 
   probeHash(action: number, state: number, high: number): number {
     const { words, lines, probesPerLine } = this;
-    const write = action !== TEST;
     const page = pageOf(high, lines);
     const localPage = page - this.firstPage;
     if (localPage < 0 || localPage >= this.pages) return 1;
@@ -35,15 +56,9 @@ export class PagedKernel extends JsProbeKernel {
     let present = 1;
     for (let left = this.linesPerKey; ; state = nextLineState(state, high)) {
       const line = (localPage << 10) | (lineOf(state, pageLines) << 4);
-      for (let i = 0, probe = state; i < probesPerLine; i++) {
-        probe = nextProbe(probe);
-        const at = line | (probe >>> 28);
-        const word = words[at];
-        present &= word >> (probe >>> 23);
-        if (action === ADD) words[at] = word | (1 << (probe >>> 23));
-        else if (write) Atomics.or(words, at, 1 << (probe >>> 23));
-      }
-      if (--left === 0 || !(write || present)) return present;
+      if (action === TEST) present = testLine(words, line, state, probesPerLine);
+      else present &= setLine(words, line, state, probesPerLine, action !== ADD);
+      if (--left === 0 || (action === TEST && present === 0)) return present;
     }
   }
 
