@@ -1,6 +1,7 @@
 export * from './bit-array';
 export * from './filters';
 export * from './hashes';
+export * from './pool';
 export * from './ring';
 export * from './table';
 export { FormatError } from './format/format-error';

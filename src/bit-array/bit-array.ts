@@ -5,7 +5,7 @@ import { loadBytes } from '../format/load';
 import { saveBytes } from '../format/save';
 import { hide } from '../hide';
 import { INSPECT, summarize } from '../inspect';
-import { BackendOptions, backendOf, scratchFor } from '../kernel/backend';
+import { BackendOptions, backendOf } from '../kernel/backend';
 import { Block } from '../kernel/memory/block';
 import type { Backend } from '../kernel/interfaces';
 import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
@@ -50,7 +50,7 @@ export class BitArray implements Iterable<number> {
 
   constructor(length: number, options?: BackendOptions) {
     const size = checkInteger('length', length, 0, MAX_LENGTH);
-    const block = new Block(Math.ceil(size / 8), scratchFor(backendOf(options)));
+    const block = new Block(Math.ceil(size / 8), backendOf(options));
     hide(this, { size, block, words: block.words, ranker: undefined });
   }
 
@@ -104,7 +104,7 @@ export class BitArray implements Iterable<number> {
 
   /** The backend that counts and combines the bits. */
   get backend(): Backend {
-    return this.block.scratch.backend;
+    return this.block.backend;
   }
 
   /** Whether the bit is set. */
@@ -256,7 +256,7 @@ export class BitArray implements Iterable<number> {
     // Growing by half and shrinking only to a quarter keeps any series of resizes linear.
     if (needed > room || needed + 64 < room / 4) {
       const grown = Math.min(MAX_LENGTH / 8, Math.max(needed, room * 1.5));
-      const block = new Block(needed > room ? grown : needed, this.block.scratch);
+      const block = new Block(needed > room ? grown : needed, this.backend);
       block.bytes.set(this.usedBytes().subarray(0, block.bytes.length));
       this.block = block;
       this.words = block.words;

@@ -1,7 +1,8 @@
 // These tests count the steps of searches, so they import the sources.
 import { xxhash32 } from 'bitloom';
 import { describe, expect, it } from 'vitest';
-import { HashTable, RandomPool } from '../../src/table';
+import { RandomPool } from '../../src/pool';
+import { HashTable } from '../../src/table';
 import { KeyHasher } from '../../src/table/key-hasher';
 import { PLAIN, SlotIndex } from '../../src/table/slot-index';
 import { BACKENDS, range } from '../support';

@@ -1,4 +1,5 @@
 import { DATA, LINE_BYTES } from '../abi/memory-map';
+import { scratchFor } from '../backend';
 import type { Backend } from '../interfaces';
 import { createMemory } from '../wasm/runtime';
 import type { WasmMemory } from '../wasm/types';
@@ -65,7 +66,8 @@ export class Block {
   private readonly getScratch: () => Workspace;
 
   /** With `shared`, from `createSharedMemory`, the bytes are the ones in there. */
-  constructor(byteLength: number, scratch: Workspace, readonly shared?: WasmMemory) {
+  constructor(byteLength: number, backend?: Backend, readonly shared?: WasmMemory) {
+    const scratch = scratchFor(backend);
     this.getScratch = () => scratch;
     const length = Math.ceil(byteLength / LINE_BYTES) * LINE_BYTES;
     this.own = !shared && scratch.memory && length >= OWN_MEMORY_BYTES ? tryOwnWorkspace(length) : undefined;
@@ -74,6 +76,10 @@ export class Block {
     const offset = memory ? DATA : 0;
     this.bytes = new Uint8Array(buffer, offset, length);
     this.words = new Int32Array(buffer, offset, length / 4);
+  }
+
+  get backend(): Backend {
+    return this.scratch.backend;
   }
 
   get scratch(): Workspace {

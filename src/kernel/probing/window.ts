@@ -19,7 +19,7 @@ export class StoreWindow {
   /** Call `place` before probing. */
   constructor(private readonly plan: StorePlan, room: number, backend: Backend | undefined, shared?: WasmMemory) {
     const { hasherFor, binary, JsKernel } = plan.layout;
-    const { own, bytes } = (this.block = new Block(room, hasherFor(backend).scratch, shared));
+    const { own, bytes } = (this.block = new Block(room, backend, shared));
     this.bytes = bytes;
     this.hasher = hasherFor(backend, own);
     this.kernel = own?.memory

@@ -1,7 +1,6 @@
 // The jobs that tell what a file holds.
 import { PIECE_PAGES } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
-import { scratchFor } from '../../kernel/backend';
 import { Block } from '../../kernel/memory/block';
 import { BITS } from '../../kernel/probing/layouts';
 import { filterKindOf } from '../../kinds/table';
@@ -21,7 +20,7 @@ interface CountedPiece {
 /** Reads and verifies the whole file, a piece at a time. */
 function* countPieces({ header, sections }: FilterReader): Generator<CountedPiece> {
   const lookups = filterKindOf(header)?.lookupsOf(header);
-  const block = new Block(PIECE_PAGES * PAGE_BYTES, scratchFor());
+  const block = new Block(PIECE_PAGES * PAGE_BYTES);
   for (const [section, { byteLength, pageCount, read }] of sections.entries()) {
     const cells = lookups?.[section].plan.layout.cells ?? BITS;
     for (let page = 0; page < pageCount; page += PIECE_PAGES) {

@@ -1,0 +1,2 @@
+export { RandomPool } from './random-pool';
+export type { RandomPoolOptions } from './random-pool';
