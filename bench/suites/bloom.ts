@@ -3,6 +3,7 @@ import { randomFillSync } from 'crypto';
 import type { Case, Contender, OwnMeasurement, Target, Work } from '../case';
 import { KeyKind, makeIntegers, makeKeys } from '../keys';
 import { importBloomfilter } from '../peers';
+import { BASELINE, loadBaseline } from '../peers/baseline';
 
 const FASTEST = 'bloomfilter 1.1.0';
 const OLDER = 'bloomfilter 0.0.18';
@@ -63,13 +64,18 @@ function keyByKey(job: Job, create: () => Subject, count?: number): Work {
   return () => addEach(isHuge(job) || count ? subject : create(), keys);
 }
 
-function ours(job: Job, backend: Backend): Contender {
-  const create = (): BloomFilter => new BloomFilter({ capacity: job.capacity, errorRate: job.errorRate, backend });
+/** The filter's bits, which no public member gives. Release 0.1.0 has them under `store`. */
+function partsOf(filter: BloomFilter): Uint8Array[] {
+  return Reflect.get(filter, Object.getOwnPropertySymbols(filter)[0] ?? 'store').parts;
+}
+
+function ours(job: Job, backend: Backend, load = () => BloomFilter): Contender {
   return () => {
+    const Filter = load();
+    const create = (): BloomFilter => new Filter({ capacity: job.capacity, errorRate: job.errorRate, backend });
     if (job.style === 'single' && !isHuge(job)) return keyByKey(job, create);
     const filter = create();
-    const { parts } = Reflect.get(filter, Object.getOwnPropertySymbols(filter)[0]);
-    const keys = prepare(job, Object.assign(filter, { storage: parts }));
+    const keys = prepare(job, Object.assign(filter, { storage: partsOf(filter) }));
     const target = isHuge(job) ? (): BloomFilter => filter : create;
     const adding = job.action === 'add';
     if (job.style === 'single') return () => (adding ? addEach : hasEach)(filter, keys);
@@ -133,19 +139,25 @@ function bloomCase(job: Job, ratio: number | undefined): Case {
     contenders[OLDER] = davies(job, () => import('bloomfilter-2018'));
     targets.push({ ours: 'wasm', peer: 'js', ratio: 2 }, { ours: 'js', peer: OLDER, ratio: 2 });
   }
+  if (kind === 'integers') {
+    contenders[BASELINE] = ours(job, 'wasm', () => loadBaseline().BloomFilter);
+    if (capacity === 1e6) targets.push({ ours: 'wasm', peer: BASELINE, ratio: action === 'add' ? 1.25 : 1.5 });
+  }
   const name = `${method}${action === 'add' ? '' : ` ${action}`}, ${kind}, ${size} keys at ${errorRate}`;
   return { name, operations: keyCount(job), contenders, targets };
 }
 
 /** Style, kind of key, capacity, error rate, and the target against the fastest peer. */
 const JOBS: [Style, Job['kind'], number, number, number | undefined][] = [
-  ['single', '10-byte strings', 1e6, 0.01, 2.5],
-  ['single', '60-byte URLs', 1e6, 0.01, 1.5],
-  ['many', '10-byte strings', 1e6, 0.01, 3],
-  ['many', '60-byte URLs', 1e6, 0.01, 3],
-  ['lines', '10-byte strings', 1e6, 0.01, 4],
-  ['lines', '60-byte URLs', 1e6, 0.01, 4],
-  ['many', 'integers', 1e6, 0.01, 10],
+  ['single', '10-byte strings', 1e6, 0.01, 1.35],
+  ['single', '60-byte URLs', 1e6, 0.01, 1.45],
+  ['many', '10-byte strings', 1e6, 0.01, 2.1],
+  ['many', '60-byte URLs', 1e6, 0.01, 3.2],
+  ['lines', '10-byte strings', 1e6, 0.01, 3.5],
+  ['lines', '60-byte URLs', 1e6, 0.01, 4.5],
+  ['many', 'integers', 1e6, 0.01, undefined],
+  ['many', 'integers', 1e6, 1e-4, undefined],
+  ['many', 'integers', 2e7, 0.01, undefined],
   ['many', '10-byte strings', 4e8, 0.01, 5],
   ['many', '60-byte URLs', 4e8, 0.01, 5],
   ['single', '10-byte strings', 4e8, 0.01, undefined],

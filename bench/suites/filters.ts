@@ -9,6 +9,7 @@ import {
 } from 'bitloom';
 import type { Case, Contender, Target } from '../case';
 import { KeyKind, makeIntegers, makeKeys } from '../keys';
+import { BASELINE, loadBaseline } from '../peers/baseline';
 
 const ERROR_RATE = 0.01;
 const PLAIN = 'plain filter';
@@ -108,6 +109,11 @@ function filterCase(job: Job): Case {
   if (action !== 'delete') {
     contenders[PLAIN] = contender(job, () => new BloomFilter({ capacity: count, errorRate: ERROR_RATE }));
     if (hasTargets) targets.push({ ours: 'wasm', peer: PLAIN, ratio: 0.334 });
+  }
+  if (name === 'Parquet' && kind === 'integers') {
+    const options = { capacity: count, errorRate: ERROR_RATE };
+    contenders[BASELINE] = contender(job, () => new (loadBaseline().ParquetBloomFilter)(options));
+    targets.push({ ours: 'wasm', peer: BASELINE, ratio: 2.3 });
   }
   // The peer has no batches, and takes no numbers.
   if (hasTargets && style === 'single') {
