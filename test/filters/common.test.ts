@@ -173,3 +173,15 @@ describe('a bundle', () => {
     expect(Object.keys(MARKS).filter((other) => MARKS[other].test(code))).toEqual(name in MARKS ? [name] : []);
   });
 });
+
+test.each([
+  [GuavaBloomFilter, { funnel: 'int32' }, Int32Array],
+  [ParquetBloomFilter, { type: 'INT32' }, Int32Array],
+  [ParquetBloomFilter, { type: 'INT32' }, Uint32Array],
+])('a typed array of 32-bit keys is the same as an array of them: %#', (Type, options, Integers) => {
+  const typed = Integers.from(range(1301, (i) => Math.imul(i, 0x9e3779b9))).subarray(1);
+  for (const [backend, capacity] of BACKENDS.flatMap((backend) => CAPACITIES.map((n) => [backend, n]))) {
+    const [fast, slow] = [typed, [...typed]].map((batch) => Type.from(batch, { ...options, capacity, backend }));
+    expect([fast.equals(slow), slow.hasMany(typed).includes(0)]).toEqual([true, false]);
+  }
+});

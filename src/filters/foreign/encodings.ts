@@ -1,6 +1,7 @@
 // How other libraries turn a value into the bytes that they hash.
-import { isBytes, numberError, rangeError, typeError } from '../../check';
+import { isBytes, numberError, rangeError, typedArrayName, typeError } from '../../check';
 import { Batch, checkBatch, hashBatch, RunVisitor } from '../../kernel/keys/batch';
+import { hashFourByteKeys } from '../../kernel/keys/four-byte-keys';
 import type { Hasher } from '../../kernel/hashing/hasher';
 import type { Key } from '../../kernel/keys/keys';
 import { replaceLoneSurrogates } from '../../kernel/keys/utf8';
@@ -111,6 +112,11 @@ function needsEncoding(values: ArrayLike<unknown>, encode: Encoding, name: strin
 
 /** Like `hashBatch` with the seed 0, for values in another encoding. */
 export function hashEncoded(hasher: Hasher, batch: Batch, encode: Encoding, name: string, visit: RunVisitor): number {
+  const type = typedArrayName(batch);
+  const fitsInt32 = type === 'Int32Array' && encode === int32;
+  if (fitsInt32 || ((type === 'Int32Array' || type === 'Uint32Array') && encode === int32OrUint32)) {
+    return hashFourByteKeys(hasher, batch as Int32Array, visit);
+  }
   const isList = Array.isArray(checkBatch(batch)) || ArrayBuffer.isView(batch);
   const asTheyAre = isList && !needsEncoding(batch as Key[], encode, name);
   return hashBatch(hasher, batch, 0, 0, visit, asTheyAre ? undefined : (value) => encode(value, name));

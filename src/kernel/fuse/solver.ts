@@ -2,7 +2,6 @@
 // Graf and Lemire, "Binary Fuse Filters: Fast and Smaller Than Xor Filters". A key that is alone in one of its slots
 // can always be satisfied last, through that slot. So it is taken out, which leaves other keys alone in theirs. If
 // all keys come out, they are satisfied in reverse order. If not, another seed gives them other slots.
-import { scratchFor } from '../backend';
 import type { Backend } from '../interfaces';
 import { mix } from '../js/layout';
 import { JsPeelingKernel } from '../js/peeling';
@@ -46,7 +45,7 @@ export class ShardSolver {
 
   constructor(private readonly geometry: FuseGeometry, readonly capacity: number, backend?: Backend) {
     const [hashes, xors, counts, queue, end] = areasOf(geometry, capacity);
-    const { own, bytes, words } = (this.block = new Block(end, scratchFor(backend)));
+    const { own, bytes, words } = (this.block = new Block(end, backend));
     this.shard = bytes.subarray(0, shardBytesOf(geometry));
     this.hashes = words.subarray(hashes / 4, xors / 4);
     this.tallies = bytes.subarray(xors, queue);
