@@ -1,8 +1,8 @@
 // The commands that make and query filters. Each calls bitloom/node and prints the result.
 import { Command, Option } from 'commander';
 import { BloomTarget, planBloom } from '../filters/plan';
-import { buildFilter, checkLines, filterInfo, mergeFilters, verifyFilter } from '../node';
-import type { BuildOptions, CheckOptions, FilterInfo, FilterStats } from '../node';
+import { addToFilter, buildFilter, checkLines, filterInfo, mergeFilters, verifyFilter } from '../node';
+import type { AddOptions, BuildOptions, CheckOptions, FilterInfo, FilterStats } from '../node';
 import { DEFAULT_FILE_ERROR_RATE } from '../node/build/build';
 import { fileBytesOf } from '../node/filter-file/filter-info';
 import { memory, output, seed, tempDir, threads, withKeyOptions, Writing } from './options';
@@ -67,6 +67,12 @@ async function build(files: string[], { output, ...options }: BuildOptions & Wri
   tell(`${output}: ${formatCount(result.keys)} keys, ${summary(result)}`);
 }
 
+async function add(filter: string, files: string[], options: AddOptions): Promise<void> {
+  if (filter === '-') throw new Error('keys can be added only to a file, not to standard input');
+  const { keys, added } = await withProgress((job) => addToFilter(filter, inputsOf(files), { ...options, ...job }));
+  tell(`${filter}: ${formatCount(keys)} keys, ${formatCount(added)} of them new`);
+}
+
 async function check(
   filterPath: string,
   files: string[],
@@ -91,6 +97,7 @@ async function info(path = '-', { json, verify }: Printing & { verify?: boolean 
     ...targetRows(found),
     ...sizeRows(found),
     seed: found.seed,
+    ...(found.additions && { additions: `${formatCount(found.additions)} keys, kept after the pages` }),
     ...(stats && {
       'bits set': `${formatCount(stats.setBits)} (${((100 * stats.setBits) / stats.bits).toFixed(1)}%)`,
       keys: `about ${formatCount(stats.estimatedSize)}`,
@@ -127,6 +134,13 @@ export function addFilterCommands(program: Command): void {
     .addOption(noTrim())
     .addOption(tempDir("the output's folder"))
     .action(build);
+  withKeyOptions(program.command('add'))
+    .description('add lines of text to a Bloom filter file, in place')
+    .argument('<filter>', 'a filter file')
+    .argument('[files...]', TEXT_FILES)
+    .addOption(memory('half the RAM'))
+    .addOption(noTrim())
+    .action(add);
   withKeyOptions(program.command('check'))
     .description('print the lines that are in a filter')
     .argument('<filter>', 'a filter file')

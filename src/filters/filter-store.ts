@@ -3,16 +3,13 @@ import { ADD, DELETE, TEST } from '../kernel/abi/probing';
 import type { Backend } from '../kernel/interfaces';
 import type { Layout, StorePlan } from '../kernel/probing/layout';
 import { Store, StoreOptions } from '../kernel/probing/store';
-import { chanceOfSetting } from './error-model';
-import { fullError, keyLimit, Target } from './fullness';
+import { fullError, fullShareOf, headroomOf, Target } from './fullness';
 import { estimateSize, Shape } from './shape';
 
 /** Keys fall evenly on pages, so this much of a filter tells how full it is to within about 2%. */
 const SAMPLE_BYTES = 16 * 1024;
 /** Above this share of the limit, the sample is not trusted and every cell is counted. */
 const NEARLY_FULL = 0.9;
-/** Counting is slow, so a filter that is not yet full may fill at least this share of its cells before the next count. */
-const LEAST_HEADROOM = 1 / 1024;
 
 export function storePlanOf(layout: Layout, { bits, linesPerKey, probesPerLine, seed }: Shape): StorePlan {
   const parameters = [bits, linesPerKey, probesPerLine];
@@ -115,13 +112,10 @@ export class FilterStore extends Store {
   protected renewHeadroom(): void {
     // A full store need not be counted again, unless a sample shows that another thread has cleared it.
     if (this.heldWhenFull === 0 || !this.seemsNearlyFull(this)) {
-      const { bits, linesPerKey, probesPerLine } = this.shape;
       const share = this.shareInUse(this);
       const left = this.fullShare - share;
       this.heldWhenFull = left > 0 ? 0 : this.keysAt(share);
-      // No key takes more cells than it has probes.
-      if (left > 0)
-        this.headroom = Math.max(1, (Math.max(left, LEAST_HEADROOM) * bits) / (linesPerKey * probesPerLine));
+      if (left > 0) this.headroom = headroomOf(this.shape, left);
     }
     if (this.heldWhenFull > 0) throw fullError(this.heldWhenFull, this.target as Target);
   }
@@ -131,8 +125,7 @@ export class FilterStore extends Store {
   }
 
   private shareInUse(other: Store): number {
-    const { shape, target } = this;
-    this.fullShare ||= -Math.expm1(keyLimit(shape, target as Target) * Math.log1p(-chanceOfSetting(shape)));
+    this.fullShare ||= fullShareOf(this.shape, this.target as Target);
     return this.share(other, this.seemsNearlyFull(other) ? Infinity : SAMPLE_BYTES);
   }
 

@@ -1,11 +1,13 @@
 // When a filter that was made from a capacity counts as full, and how it says so.
 import type { Geometry } from '../kernel/probing/layout';
-import { pagedErrorRate } from './error-model';
+import { chanceOfSetting, pagedErrorRate } from './error-model';
 
 /** A filter refuses new keys once it holds this many times the keys that it has room for. */
 const FULL_AT = 1.5;
 /** Ten halvings find the room to within 0.1%. */
 const SEARCH_STEPS = 10;
+/** Counting is slow, so a filter that is not yet full may fill at least this share of its cells before the next count. */
+const LEAST_HEADROOM = 1 / 1024;
 
 /** What a filter was asked to hold. */
 export interface Target {
@@ -27,6 +29,17 @@ export function roomOf(geometry: Geometry, { capacity, errorRate }: Target): num
 /** The number of keys at which a filter is full. */
 export function keyLimit(geometry: Geometry, target: Target): number {
   return Math.ceil(FULL_AT * roomOf(geometry, target));
+}
+
+/** The share of a filter's cells that are in use once it is full. */
+export function fullShareOf(geometry: Geometry, target: Target): number {
+  return -Math.expm1(keyLimit(geometry, target) * Math.log1p(-chanceOfSetting(geometry)));
+}
+
+/** How many new keys a filter may take before the next count, if this share of its cells is left to fill. */
+export function headroomOf({ bits, linesPerKey, probesPerLine }: Geometry, left: number): number {
+  // No key takes more cells than it has probes.
+  return Math.max(1, (Math.max(left, LEAST_HEADROOM) * bits) / (linesPerKey * probesPerLine));
 }
 
 /** `held` is the number of keys that the filter holds, or with `merging` that it would hold. */

@@ -15,7 +15,11 @@ export {
 } from './lines/exact-jobs';
 export type { CompareOptions, CompareResult, DuplicatesOptions, DuplicatesResult } from './lines/exact-jobs';
 export type { ExactOptions, TopOptions, TopResult } from './lines/exact-jobs';
-export { openFilter } from './filter-file/filter-file';
+export { addToFilter } from './filter-file/add-lines';
+export type { AddOptions, AddResult } from './filter-file/add-lines';
+export { openFilter } from './filter-file/open-filter';
+export type { OpenOptions } from './filter-file/open-filter';
+export type { WritableFilterFile } from './filter-file/writable-file';
 export type { FilterFile } from './filter-file/filter-file';
 export type { FilterInfo, FilterStats } from './filter-file/filter-info';
 export { filterInfo, verifyFilter } from './filter-file/inspecting';

@@ -1,11 +1,18 @@
-import { fstatSync } from 'fs';
+import { fstatSync, readSync } from 'fs';
 import { ByteReader, checkReaches } from '../../format/byte-reader';
-import { OpenFile, readAt } from '../io/files';
+import { MARK_ADDITION } from '../../format/pages';
+import { GIB } from '../io/job';
+import { onFile, OpenFile } from '../io/files';
 
-/** Reads saved data from a file, in order or from any `position`. */
+/**
+ * Reads saved data from a file, in order or from any `position`. A writer may be adding to the file meanwhile. It sets
+ * an addition's mark only after the addition, so the length is taken again after such a mark. After the end mark it is
+ * not, since whatever has come there since is a later writer's.
+ */
 export class FileReader implements ByteReader {
   position = 0;
   length: number;
+  private inAddition = false;
 
   /** What `afterRead` returns is awaited by `runAsync`. */
   constructor(private readonly file: OpenFile, private readonly afterRead?: (bytes: number) => Promise<void>) {
@@ -13,8 +20,16 @@ export class FileReader implements ByteReader {
   }
 
   read(bytes: Uint8Array): unknown {
-    const count = Math.max(0, Math.min(bytes.length, this.length - this.position));
-    readAt(this.file, bytes.subarray(0, count), this.position);
+    const { fd, name } = this.file;
+    if (this.inAddition && this.position + bytes.length > this.length) this.length = fstatSync(fd).size;
+    const wanted = Math.min(bytes.length, this.length - this.position);
+    let count = 0;
+    // A writer that closes may shorten the file.
+    for (let got = 1; count < wanted && got > 0; count += got) {
+      got = onFile(name, () => readSync(fd, bytes, count, Math.min(wanted - count, GIB), this.position + count));
+    }
+    // Marks are read alone.
+    if (bytes.length === 1) this.inAddition = bytes[0] === MARK_ADDITION;
     this.position += count;
     return this.afterRead?.(count);
   }

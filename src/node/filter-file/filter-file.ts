@@ -1,4 +1,3 @@
-import { checkOptions } from '../../check';
 import { runNow } from '../../format/byte-reader';
 import { hide } from '../../hide';
 import { INSPECT } from '../../inspect';
@@ -7,13 +6,9 @@ import { Batch, hashBatch, knownLength } from '../../kernel/keys/batch';
 import type { Key } from '../../kernel/keys/keys';
 import { hashText, LineOptions } from '../../kernel/keys/lines';
 import { Results } from '../../kernel/results';
-import type { Input } from '../io/input';
-import { checkMemory, halfOfMemory, Job, MemoryOptions, workingMemory } from '../io/job';
-import { inTurn } from '../io/queue';
-import { FilterInfo, infoOf } from './filter-info';
-import type { FilterReader } from './filter-reader';
-import { Lookup, lookupIn } from './lookup';
-import { openReader } from './opening';
+import type { FilterInfo } from './filter-info';
+import { closedError } from './filter-reader';
+import type { Lookup } from './lookup';
 
 const hash = /* @__PURE__ */ new Int32Array(2);
 
@@ -22,17 +17,19 @@ const hash = /* @__PURE__ */ new Int32Array(2);
  * from the version that was opened: a page that is damaged, or has since been written over, throws `FormatError`.
  */
 export class FilterFile {
-  /** What the file's header tells. */
+  /** What the file's header told when it was opened. */
   readonly info: FilterInfo;
   /** @internal */
-  private readonly reader!: FilterReader;
+  private readonly name!: string;
+  /** @internal */
+  private release!: (() => void) | undefined;
   /** @internal */
   private lookup!: Lookup | undefined;
 
   /** @internal */
-  constructor(reader: FilterReader, memory: number) {
-    this.info = infoOf(reader);
-    hide(this, { reader, lookup: lookupIn(reader, memory) });
+  constructor(name: string, info: FilterInfo, lookup: Lookup, release: () => void) {
+    this.info = info;
+    hide(this, { name, lookup, release });
   }
 
   /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
@@ -70,8 +67,9 @@ export class FilterFile {
 
   /** Closes the file, and lets go of the pages that were kept. */
   close(): void {
-    this.reader.close();
-    this.lookup = undefined;
+    const { release } = this;
+    this.lookup = this.release = undefined;
+    release?.();
   }
 
   /** @internal */
@@ -81,9 +79,9 @@ export class FilterFile {
   }
 
   /** @internal */
-  private openLookup(): Lookup {
-    this.reader.checkOpen();
-    return this.lookup as Lookup;
+  protected openLookup(): Lookup {
+    if (!this.lookup) throw closedError(this.name);
+    return this.lookup;
   }
 
   /** @internal */
@@ -92,28 +90,4 @@ export class FilterFile {
     runNow(this.openLookup().answer(hashes.reserve(2 * keys), answers));
     return answers;
   }
-}
-
-/**
- * Opens a filter file of any kind and size, without loading it. If the filter fits `memory`, which is half
- * of what the process may use unless given, pages are kept once read.
- * @throws FormatError if the file is cut short or is not a filter.
- * @example
- * const blocklist = await openFilter('blocklist.bloom');
- * blocklist.has(url);
- * blocklist.close();
- */
-export async function openFilter(input: Input, options: MemoryOptions = {}): Promise<FilterFile> {
-  const { memory = halfOfMemory() } = checkOptions(options, ['memory']);
-  const working = workingMemory(checkMemory(memory));
-  const job = new Job({}, []);
-  return inTurn(job, { reads: [input] }, async ({ sources }) => {
-    const reader = await openReader(sources[0], job);
-    try {
-      return new FilterFile(reader, working);
-    } catch (error) {
-      reader.close();
-      throw error;
-    }
-  });
 }

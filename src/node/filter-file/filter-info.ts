@@ -16,6 +16,8 @@ export interface FilterInfo extends FilterFacts {
   bytes: number;
   /** The length of the file. */
   fileBytes: number;
+  /** How many keys were added in place and still follow the pages, as hashes. Absent if there are none. */
+  additions?: number;
 }
 
 /** What is known once every page has been seen. */
@@ -30,6 +32,7 @@ export interface FileOutline {
   readonly version: number;
   readonly byteLength: number;
   readonly fileBytes: number;
+  readonly logEnd?: { readonly keys: number };
 }
 
 /**
@@ -41,9 +44,10 @@ export function fileBytesOf(bytes: number): number {
 }
 
 /** @internal */
-export function infoOf({ header, version, byteLength, fileBytes }: FileOutline): FilterInfo {
+export function infoOf({ header, version, byteLength, fileBytes, logEnd }: FileOutline): FilterInfo {
   const facts = filterKindOf(header)?.factsOf(header) ?? { layout: 'bits', bits: header.parameters[0], hashes: 0 };
-  return { kind: header.kind, format: version, ...facts, seed: header.seed, bytes: byteLength, fileBytes };
+  const sizes = { bytes: byteLength, fileBytes, ...(logEnd?.keys && { additions: logEnd.keys }) };
+  return { kind: header.kind, format: version, ...facts, seed: header.seed, ...sizes };
 }
 
 /**

@@ -1,7 +1,9 @@
 import { closeSync, openSync } from 'fs';
+import { shapeInHeader } from '../../filters/saved-shape';
 import { readAdditions } from '../../format/additions';
 import { runNow, Steps, takeEnd } from '../../format/byte-reader';
 import { byteLengthOfSection, Codec, Section } from '../../format/codec';
+import { FormatError } from '../../format/format-error';
 import { format1Length, walkFormat1 } from '../../format/format1';
 import { Header, HeaderFields, readHeader, wrongKind } from '../../format/header';
 import { checkPadding, pageCountOf, PIECE_BYTES, savedLength, totalPages } from '../../format/pages';
@@ -10,8 +12,17 @@ import type { Hasher } from '../../kernel/hashing/hasher';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { allCodecs } from '../../kinds/table';
 import { checkPath, onFile, OpenFile } from '../io/files';
+import { AddedHashes } from './added-hashes';
+import { LogEnd, MAX_LOGGED_ENTRIES } from './addition-log';
 import { FileReader } from './file-reader';
 import { Format1Pages, Format2Pages, ReadPiece } from './page-checks';
+
+/** Far more than a writer leaves. A key can have 1,024 entries, so a small file could else take all the memory. */
+const MAX_ADDED_ENTRIES = 8 * MAX_LOGGED_ENTRIES;
+
+export function closedError(name: string): Error {
+  return new Error(`${name}: the filter file is closed`);
+}
 
 /** One section of an open file. */
 export interface SectionReader {
@@ -24,7 +35,10 @@ export interface SectionReader {
   read(firstPage: number, bytes: Uint8Array): void;
 }
 
-/** Reads any pages of a saved structure of either format, and verifies each. Opening reads none of them. */
+/**
+ * Reads any pages of a saved structure of either format, and verifies each. Opening reads none of them. It does read
+ * the additions, whose bits each page is given as it is read.
+ */
 export class FilterReader {
   /** The format of the file. */
   version = 0;
@@ -32,10 +46,13 @@ export class FilterReader {
   /** As format 2 has them, also for a file of format 1. */
   readonly header: HeaderFields;
   readonly sections: SectionReader[] = [];
+  /** Undefined for format 1. */
+  logEnd: LogEnd | undefined;
+  private added: AddedHashes | undefined;
   private closed = false;
 
   /** Takes the file over, and closes it if it is not whole. */
-  constructor(private readonly file: OpenFile, private readonly hasher: Hasher = xxh64Hasher()) {
+  constructor(readonly file: OpenFile, private readonly hasher: Hasher = xxh64Hasher()) {
     try {
       this.header = onFile(file.name, () => runNow(this.readOutline(new FileReader(file))));
     } catch (error) {
@@ -66,8 +83,8 @@ export class FilterReader {
   }
 
   /** The system reuses file descriptors, so never read from a closed one. */
-  checkOpen(): void {
-    if (this.closed) throw new Error(`${this.name}: the filter file is closed`);
+  private checkOpen(): void {
+    if (this.closed) throw closedError(this.name);
   }
 
   close(): void {
@@ -80,10 +97,11 @@ export class FilterReader {
     const codec = allCodecs().find(({ kind }) => kind === header.kind);
     if (!codec) throw wrongKind('filter', header);
     this.version = header.version;
-    this.fileBytes = reader.length;
-    return yield* header.version === 1
+    const fields = yield* header.version === 1
       ? this.outlineFormat1(reader, header, codec)
       : this.outlineFormat2(reader, header, codec);
+    this.fileBytes = reader.length;
+    return fields;
   }
 
   private *outlineFormat1(reader: FileReader, first: Header, codec: Codec): Steps<HeaderFields> {
@@ -111,8 +129,22 @@ export class FilterReader {
       page += pageCountOf(lengths[i]);
     });
     reader.position = end - 1;
-    yield* readAdditions(reader, this.hasher, pages.root);
+    let additions = 0;
+    const keep = (hashes: Int32Array): void => {
+      additions++;
+      this.keepAdded(header, hashes);
+    };
+    const checksum = yield* readAdditions(reader, this.hasher, pages.root, codec.additionsGoTo && keep);
+    this.logEnd = { position: reader.position - 1, checksum, additions, keys: this.added?.count ?? 0 };
     return header;
+  }
+
+  private keepAdded(header: Header, hashes: Int32Array): void {
+    const added = (this.added ??= new AddedHashes(shapeInHeader(header)));
+    added.pushAll(hashes);
+    if (added.count * added.pagesPerKey > MAX_ADDED_ENTRIES) {
+      throw new FormatError('too many keys follow the pages: fold them in with loadFilter and saveFilter');
+    }
   }
 
   private addSection(section: Section, readPiece: ReadPiece): void {
@@ -122,6 +154,7 @@ export class FilterReader {
         readPiece(firstPage + at / PAGE_BYTES, bytes.subarray(at, at + PIECE_BYTES));
       }
       if (firstPage * PAGE_BYTES + bytes.length === byteLength) checkPadding(bytes, section.bits);
+      this.added?.setBits(firstPage, bytes);
     };
     const read: ReadPiece = (firstPage, bytes) => {
       this.checkOpen();

@@ -2,6 +2,7 @@ import type { SectionLookup } from '../../filters/kind';
 import { pageCountOf, PIECE_PAGES } from '../../format/pages';
 import { PAGE_BYTES, RUN } from '../../kernel/abi/memory-map';
 import { TEST } from '../../kernel/abi/probing';
+import { probeAll } from '../../kernel/probing/prober';
 import { Store } from '../../kernel/probing/store';
 import type { SectionReader } from './filter-reader';
 import type { Lookup } from './lookup';
@@ -22,21 +23,33 @@ export class KeptPages implements Lookup {
     this.missing = section.pageCount;
   }
 
-  has(low: number, high: number): boolean {
+  has(low: number, high: number, action = TEST): boolean {
     if (this.missing > 0) this.loadPagesOf(low, high);
-    return this.store.probeHash(TEST, low, high) === 1;
+    return this.store.probeHash(action, low, high) === 1;
   }
 
-  *answer(hashes: Int32Array, answers: Uint8Array): Generator<void, void, undefined> {
-    for (let first = 0; first < answers.length; first += RUN) {
-      const count = Math.min(RUN, answers.length - first);
-      const run = hashes.subarray(2 * first, 2 * (first + count));
-      if (this.missing > 0) {
-        for (let key = 0; key < count; key++) this.loadPagesOf(run[2 * key], run[2 * key + 1]);
-        yield;
-      }
-      this.store.probeRun(TEST, run, count, answers, first);
+  /** Reads before it probes, so that a read that fails leaves no key half added. */
+  *answer(hashes: Int32Array, answers: Uint8Array, action = TEST): Generator<void, void, undefined> {
+    for (let first = 0; first < answers.length && this.missing > 0; first += RUN) {
+      const end = Math.min(first + RUN, answers.length);
+      for (let key = first; key < end; key++) this.loadPagesOf(hashes[2 * key], hashes[2 * key + 1]);
+      yield;
     }
+    probeAll(this.store, action, hashes.subarray(0, 2 * answers.length), answers);
+  }
+
+  *loadAll(): Generator<void, void, undefined> {
+    const { pageCount } = this.section;
+    for (let first = 0; first < pageCount && this.missing > 0; first += PIECE_PAGES) {
+      const end = Math.min(first + PIECE_PAGES, pageCount);
+      if (this.loaded.subarray(first, end).includes(0)) yield this.load(first, end);
+    }
+  }
+
+  /** Like the section's `read`, for at most one piece. Once all the pages are in memory, it copies them from there. */
+  read(firstPage: number, bytes: Uint8Array): void {
+    if (this.missing > 0) this.section.read(firstPage, bytes);
+    else bytes.set(this.store.bytesAt(firstPage * PAGE_BYTES, bytes.length));
   }
 
   private loadPagesOf(low: number, high: number): void {

@@ -5,7 +5,7 @@ import { PIECE_BYTES } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { filterKindOf } from '../../kinds/table';
 import { fileError } from '../io/files';
-import type { FilterReader } from './filter-reader';
+import type { FilterReader, SectionReader } from './filter-reader';
 import { KeptPages } from './kept-pages';
 import { SweptPages } from './swept-pages';
 
@@ -15,6 +15,14 @@ export interface Lookup {
   has(low: number, high: number): boolean;
   /** Answers one hash for each byte of `answers`. Pauses now and then, for a caller that has to stay responsive. */
   answer(hashes: Int32Array, answers: Uint8Array): Generator<void, void, undefined>;
+}
+
+/**
+ * The checksums are at the end of a file. If its start comes from another file, the pages at its end would still
+ * pass, so the first page is verified before any key is answered.
+ */
+export function checkStart({ byteLength, read }: SectionReader): void {
+  read(0, new Uint8Array(Math.min(PAGE_BYTES, byteLength)));
 }
 
 /** A key is present if any section of the file has it. */
@@ -51,13 +59,8 @@ class FileLookup implements Lookup {
     }
   }
 
-  /**
-   * The checksums are at the end of a file. If its start comes from another file, the pages at its end would still
-   * pass, so the first page is verified before any key is answered.
-   */
   private checkStart(): void {
-    const [{ byteLength, read }] = this.reader.sections;
-    read(0, new Uint8Array(Math.min(PAGE_BYTES, byteLength)));
+    checkStart(this.reader.sections[0]);
     this.startChecked = true;
   }
 }

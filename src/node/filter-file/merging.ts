@@ -8,10 +8,10 @@ import { describeShape, Shape } from '../../filters/shape';
 import { PIECE_PAGES } from '../../format/pages';
 import { OR } from '../../kernel/abi/memory-map';
 import { filterKindOf } from '../../kinds/table';
-import type { OpenFile } from '../io/files';
+import { OpenFile, statIfAny } from '../io/files';
 import type { Input, Source } from '../io/input';
 import { Job, JobOptions, ReplaceOptions } from '../io/job';
-import { replaceFile, withOutput } from '../io/output';
+import { Destination, replaceFile, withOutput } from '../io/output';
 import { Spill } from '../io/spill';
 import { FilterStats, statsOf } from './filter-info';
 import { FilterReader } from './filter-reader';
@@ -99,6 +99,14 @@ async function merge(sources: Source[], output: OpenFile, folder: string, job: J
   }
 }
 
+/** Another process may add to the output while it is merged into itself. Replacing it would then lose those keys. */
+function checkOutputUnchanged({ name, path, stats }: Destination, sources: Source[]): void {
+  if (!stats || !sources.some((source) => source.stats?.ino === stats.ino && source.stats.dev === stats.dev)) return;
+  const now = statIfAny(path);
+  if (now?.ino === stats.ino && now.size === stats.size && now.mtimeNs === stats.mtimeNs) return;
+  throw new Error(`${name}: not replaced, as it changed during the merge; merge again`);
+}
+
 /**
  * Writes the union of plain or counting filter files of one shape and seed. The output may be one of them.
  * @throws RangeError if the shapes differ, or if the union has too many keys for the filters' error rate.
@@ -112,6 +120,11 @@ export async function mergeFilters(
   const job = new Job(options, ['force']);
   if (!Array.isArray(inputs)) throw typeError('inputs', 'an array of paths or streams', inputs);
   return withOutput(job, { reads: inputs, writes: output, mayReplaceInput: true }, (destination, sources) =>
-    replaceFile(destination, job, (file) => merge(sources, file, dirname(destination.path), job))
+    replaceFile(
+      destination,
+      job,
+      (file) => merge(sources, file, dirname(destination.path), job),
+      () => checkOutputUnchanged(destination, sources)
+    )
   );
 }

@@ -1,5 +1,4 @@
 import type { SectionLookup } from '../../filters/kind';
-import { runNow } from '../../format/byte-reader';
 import { PIECE_PAGES } from '../../format/pages';
 import { PAGE_BYTES, RUN } from '../../kernel/abi/memory-map';
 import { TEST } from '../../kernel/abi/probing';
@@ -9,6 +8,12 @@ import type { SectionReader } from './filter-reader';
 import { PAGES_WORTH_A_PIECE } from './kept-pages';
 import type { Lookup } from './lookup';
 import { PageWindow } from './page-window';
+
+/** A lookup sorts one entry at a time for each so many bytes of its memory. The rest is for its caller's batch. */
+export const MEMORY_PER_ENTRY = 16;
+
+/** Passing over this many stops costs about as much as sorting one entry without them. */
+const STOPS_WORTH_AN_ENTRY = 32;
 
 /**
  * For a section that does not fit in memory. A window stops at one stretch of it after another, and keys are sorted by
@@ -23,40 +28,50 @@ export class SweptPages implements Lookup {
   private readonly order: Int32Array;
   private readonly stopEnds: Int32Array;
   private readonly runHashes = new Int32Array(2 * RUN);
+  private readonly oneEntry = new Int32Array(1);
   private readonly runAnswers = new Uint8Array(RUN);
 
   constructor(private readonly section: SectionReader, private readonly lookup: SectionLookup, memory: number) {
     const tilePages = (lookup.plan.tileBytes ?? PAGE_BYTES) / PAGE_BYTES;
     this.window = new PageWindow(lookup.plan, Math.ceil(PIECE_PAGES / tilePages) * tilePages);
     this.stopsPerKey = lookup.scattered ? lookup.pagesPerKey : 1;
-    this.order = new Int32Array(clamp(memory / 16, this.stopsPerKey, GIB / 4));
+    this.order = new Int32Array(clamp(memory / MEMORY_PER_ENTRY, this.stopsPerKey, GIB / 4));
     this.stopEnds = new Int32Array(Math.ceil(section.pageCount / this.window.pages));
     this.batchBytes = Math.max(1, memory - this.order.byteLength);
   }
 
   has(low: number, high: number): boolean {
-    const answers = new Uint8Array(1);
-    runNow(this.answer(Int32Array.of(low, high), answers));
-    return answers[0] === 1;
+    const { runHashes, window } = this;
+    runHashes[0] = low;
+    runHashes[1] = high;
+    for (let entry = 0; entry < this.stopsPerKey; entry++) {
+      this.oneEntry[0] = entry;
+      this.loadStop(runHashes, this.oneEntry);
+      if (!window.probeHash(TEST, low, high)) return false;
+    }
+    return true;
   }
 
-  *answer(hashes: Int32Array, answers: Uint8Array): Generator<void, void, undefined> {
+  /** With ADD, each key's answer takes the keys before it into account, but nothing is kept: that is up to the caller. */
+  *answer(hashes: Int32Array, answers: Uint8Array, action = TEST): Generator<void, void, undefined> {
     const step = Math.floor(this.order.length / this.stopsPerKey);
     answers.fill(1);
     for (let first = 0; first < answers.length; first += step) {
-      yield* this.sweep(hashes.subarray(2 * first), answers.subarray(first, first + step));
+      yield* this.sweep(hashes.subarray(2 * first), answers.subarray(first, first + step), action);
     }
   }
 
-  private *sweep(hashes: Int32Array, answers: Uint8Array): Generator<void, void, undefined> {
+  private *sweep(hashes: Int32Array, answers: Uint8Array, action: number): Generator<void, void, undefined> {
     const { order, stopEnds } = this;
     const entries = answers.length * this.stopsPerKey;
-    if (entries < stopEnds.length) {
-      // Too few to share stops, or to pay for sorting.
+    if (entries * STOPS_WORTH_AN_ENTRY < stopEnds.length) {
+      // Too few to pay for a pass over all the stops.
+      const byStop = new Map<number, number[]>();
       for (let entry = 0; entry < entries; entry++) {
-        order[0] = entry;
-        yield this.answerAtStop(hashes, answers, order.subarray(0, 1));
+        const stop = this.stopOf(hashes, entry);
+        if (!byStop.get(stop)?.push(entry)) byStop.set(stop, [entry]);
       }
+      for (const group of byStop.values()) yield this.answerAtStop(hashes, answers, Int32Array.from(group), action);
       return;
     }
     stopEnds.fill(0);
@@ -64,7 +79,8 @@ export class SweptPages implements Lookup {
     countsToStarts(stopEnds);
     for (let entry = 0; entry < entries; entry++) order[stopEnds[this.stopOf(hashes, entry)]++] = entry;
     for (let stop = 0, start = 0; stop < stopEnds.length; start = stopEnds[stop++]) {
-      if (start < stopEnds[stop]) yield this.answerAtStop(hashes, answers, order.subarray(start, stopEnds[stop]));
+      if (start < stopEnds[stop])
+        yield this.answerAtStop(hashes, answers, order.subarray(start, stopEnds[stop]), action);
     }
   }
 
@@ -74,7 +90,7 @@ export class SweptPages implements Lookup {
     return (page / this.window.pages) | 0;
   }
 
-  private answerAtStop(hashes: Int32Array, answers: Uint8Array, entries: Int32Array): void {
+  private answerAtStop(hashes: Int32Array, answers: Uint8Array, entries: Int32Array, action: number): void {
     const { runHashes, runAnswers, stopsPerKey } = this;
     this.loadStop(hashes, entries);
     for (let first = 0; first < entries.length; first += RUN) {
@@ -84,7 +100,7 @@ export class SweptPages implements Lookup {
         runHashes[2 * i] = hashes[2 * key];
         runHashes[2 * i + 1] = hashes[2 * key + 1];
       }
-      this.window.probeRun(TEST, runHashes, count, runAnswers);
+      this.window.probeRun(action, runHashes, count, runAnswers);
       for (let i = 0; i < count; i++) if (!runAnswers[i]) answers[(entries[first + i] / stopsPerKey) | 0] = 0;
     }
   }

@@ -9,9 +9,14 @@ import type { Job } from './job';
 import { inTurn, Uses } from './queue';
 import { checkReplaceable } from './replaceable';
 import { sweep, withTemporaryPath } from './temporary';
+import { checkNoWriter } from './writer-lock';
 
 /** How systems say that a folder cannot be synced: Windows and some file systems never can, nor can an unreadable one. */
 const CANNOT_SYNC_FOLDER = ['EACCES', 'EBADF', 'EINVAL', 'EISDIR', 'ENOTSUP', 'EPERM'];
+
+export function cannotSyncFolder(error: unknown): boolean {
+  return CANNOT_SYNC_FOLDER.includes(codeOf(error));
+}
 
 const syncFile = promisify(fsync);
 
@@ -49,6 +54,7 @@ export function withOutput<T>(
     const destination = fileDestination(uses.writes);
     if (!uses.mayReplaceInput) checkNotInput(uses.writes, destination.stats, sources);
     checkMayReplace(destination, job);
+    await checkNoWriter(destination.name, destination.path);
     await sweep(dirname(destination.path));
     return work(destination, sources);
   });
@@ -82,7 +88,7 @@ export async function syncFolder(path: string): Promise<void> {
   try {
     await withSyncedFile(openSync(path, 'r'), () => undefined);
   } catch (error) {
-    if (!CANNOT_SYNC_FOLDER.includes(codeOf(error))) throw error;
+    if (!cannotSyncFolder(error)) throw error;
   }
 }
 
@@ -99,19 +105,22 @@ export function writeSuccessor<T>(
   });
 }
 
-/** Has `write` fill a temporary file, which replaces the destination once it is on the disk. */
+/** Has `write` fill a temporary file, which replaces the destination once it is on the disk, unless `lastCheck` throws. */
 export async function replaceFile<T>(
   destination: Destination,
   job: Job,
-  write: (file: OpenFile) => Promise<T>
+  write: (file: OpenFile) => Promise<T>,
+  lastCheck?: () => void
 ): Promise<T> {
   const { name, path, stats } = destination;
   try {
     const result = await withTemporaryPath(dirname(path), async (temporary) => {
       const written = await writeSuccessor(temporary, stats, (fd) => write({ fd, name }));
+      await checkNoWriter(name, path);
       job.checkAborted();
       // Another program may have put something there while this job ran.
       checkMayReplace(destination, job);
+      lastCheck?.();
       renameSync(temporary, path);
       return written;
     });

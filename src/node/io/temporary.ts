@@ -24,21 +24,35 @@ export function removeUnfinished(): void {
   for (const remove of removals.values()) orUndefined(remove);
 }
 
-/** Lends `work` an unused path in a folder, and removes whatever is there afterwards or at exit. */
-export async function withTemporaryPath<T>(folder: string, work: (path: string) => Promise<T>): Promise<T> {
+/** Returns a function that calls `remove` once. If nothing else has called it by the exit, the exit does. */
+export function removeByExit(tag: string, remove: () => void): () => void {
+  const removeOnce = (): void => {
+    if (!removals.delete(tag)) return;
+    if (removals.size === 0) process.off('exit', removeUnfinished);
+    remove();
+  };
+  if (removals.size === 0) process.on('exit', removeUnfinished);
+  removals.set(tag, removeOnce);
+  return removeOnce;
+}
+
+/** An unused path in a folder. Whatever is there goes with `remove`, or at exit. */
+export function temporaryPath(folder: string): { path: string; remove(): void } {
   const presence = beginPresence(folder);
   const path = join(folder, temporaryName(presence.tag));
-  const remove = (): void => {
-    if (!removals.delete(presence.tag)) return;
-    if (removals.size === 0) process.off('exit', removeUnfinished);
+  const remove = removeByExit(presence.tag, () => {
     try {
       rmSync(path, { recursive: true, force: true });
     } finally {
       presence.end();
     }
-  };
-  if (removals.size === 0) process.on('exit', removeUnfinished);
-  removals.set(presence.tag, remove);
+  });
+  return { path, remove };
+}
+
+/** Lends `work` a temporary path, and removes whatever is there afterwards. */
+export async function withTemporaryPath<T>(folder: string, work: (path: string) => Promise<T>): Promise<T> {
+  const { path, remove } = temporaryPath(folder);
   try {
     return await work(path);
   } finally {
