@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { useFolder } from '../node/support';
+import { range } from '../support';
+import { textOf, useFolder } from '../node/support';
 import { shellIn } from './shell';
 
 const { path, file } = useFolder();
@@ -35,4 +36,18 @@ describe('keys from records', () => {
     );
     expect(sh('bitloom check f --json to.host -c', '{"to":{"host":"ads.example"}}')).toEqual(printed('1\n'));
   });
+});
+
+describe('without WebAssembly', () => {
+  it.each(['uniq a', 'uniq a --field 2 --count', 'dups a --hosts', 'top a -n 99', 'intersect a b --field 2'])(
+    'bitloom %s prints the same',
+    (words) => {
+      const lines = (count, step) => textOf(range(count, (i) => `0.0.0.${i % 2} a${(i * step) % 3001} b${i % 7}\r\r`));
+      file('a', lines(7000, 7));
+      file('b', lines(1000, 11));
+      const { stdout } = sh(`bitloom ${words}`);
+      expect(stdout).not.toBe('');
+      expect(sh(`"$node" --no-expose-wasm "$cli" ${words} --memory 64K`)).toEqual(printed(stdout));
+    }
+  );
 });

@@ -3,7 +3,6 @@ import { findDuplicates, splitLines } from 'bitloom/node';
 import fc from 'fast-check';
 import { readdirSync, readFileSync } from 'fs';
 import { describe, expect, it } from 'vitest';
-import { equalBytes } from '../../src/node/io/copy';
 import { randomBytes, range } from '../support';
 import { collect, inPieces, KIB, linesOf, MIB, textOf, urls, useFolder } from './support';
 
@@ -52,14 +51,6 @@ describe('findDuplicates', () => {
     // Among this many, some thirty pairs share the 32 bits that the table keeps.
     const lines = range(500_000, (i) => String(1e6 + i));
     expect(await findDuplicates(file('in', textOf(lines)))).toEqual({ lines: 5e5, distinct: 5e5, repeated: 0 });
-  });
-
-  it.each([1, 15, 16, 17, 47, 64, 513])('tells lines of %i bytes apart by any one byte', (length) => {
-    const line = randomBytes(length);
-    const equals = (other) => equalBytes(new DataView(line.buffer), 0, length, new DataView(other.buffer), 1);
-    const changedAt = (index) => Uint8Array.of(0, ...line.map((byte, i) => (i === index ? byte ^ 0x80 : byte)));
-    expect(equals(changedAt(-1))).toBe(true);
-    expect(range(length, changedAt).some(equals)).toBe(false);
   });
 
   it('keeps blanks, and drops only endings, empty lines and a leading BOM', async () => {

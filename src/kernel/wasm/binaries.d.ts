@@ -13,6 +13,7 @@ export const pagedBinary: WasmBinary;
 export const parquetBinary: WasmBinary;
 export const sharedBinary: WasmBinary;
 export const peelingBinary: WasmBinary;
+export const tallyBinary: WasmBinary;
 export const textbookBinary: WasmBinary;
 export const wordsBinary: WasmBinary;
 export const xxh32Binary: WasmBinary;

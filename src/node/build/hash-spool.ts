@@ -90,7 +90,7 @@ export class HashSpool {
 
   /** Comes after the last `add`. */
   piles(): Pile[] {
-    return this.spooled.peek();
+    return this.spooled.share();
   }
 
   /** The number of distinct hashes in a pile, which may hold those of every thread. */

@@ -1,6 +1,6 @@
 import { viewOf } from '../../format/header';
 import { MAX_CHUNK_BYTES } from '../text/frames';
-import { copyLine, lineBytes, MemoryKind } from './copy';
+import { allocateBytes, copyLine, lineBytes, wordsOf } from './copy';
 
 /** Takes a block of a bucket's bytes, which is valid only during the call. */
 export type BlockSink = (bucket: number, block: Uint8Array) => void;
@@ -11,20 +11,26 @@ export const MAX_ITEM_BYTES = MAX_CHUNK_BYTES + 64;
 /** A write buffer for each of many destinations. No block ends inside an item. */
 export class Buckets {
   readonly view: DataView;
+  /** How much of each block is filled. A kernel may add to a block that has the room. */
+  readonly lengths: Int32Array;
   private readonly bytes: Uint8Array;
-  private readonly lengths: Int32Array;
   /** An item that no block holds waits after all the blocks, and goes to the sink alone. */
   private oversized: { bucket: number; length: number } | undefined;
 
+  /** The most that the constructor allocates for so many blocks of that size in all. */
+  static bytesFor(count: number, allBlocksBytes: number): number {
+    return allBlocksBytes + MAX_ITEM_BYTES + 4 * count;
+  }
+
   constructor(
     readonly count: number,
-    private readonly blockBytes: number,
+    readonly blockBytes: number,
     private readonly sink: BlockSink,
-    Memory: MemoryKind = ArrayBuffer
+    allocate = allocateBytes
   ) {
-    this.bytes = new Uint8Array(new Memory(count * blockBytes + MAX_ITEM_BYTES));
+    this.bytes = allocate(count * blockBytes + MAX_ITEM_BYTES);
     this.view = viewOf(this.bytes);
-    this.lengths = new Int32Array(count);
+    this.lengths = wordsOf(allocate(4 * count));
   }
 
   /** Adds an item of that size, and returns the offset in `view` at which to write it before the next call. */

@@ -1,16 +1,21 @@
-// Copies and compares lines. For the length of a typical line, a loop beats the cost of a native call.
+// Copies lines. For the length of a typical line, a loop beats the cost of a native call.
 import { CR, LF } from '../../kernel/js/lines';
 
 const NATIVE_BYTES = 512;
 const STRIDE_BYTES = 32;
-const COMPARE_BYTES = 16;
 
 function bufferIn(view: DataView, start: number, length: number): Buffer {
   return Buffer.from(view.buffer, view.byteOffset + start, length);
 }
 
-/** Memory for one thread, or for several. */
-export type MemoryKind = ArrayBufferConstructor | SharedArrayBufferConstructor;
+/** The default for what can also be given shared memory, or a kernel's. */
+export function allocateBytes(length: number): Uint8Array {
+  return new Uint8Array(length);
+}
+
+export function wordsOf({ buffer, byteOffset, length }: Uint8Array): Int32Array {
+  return new Int32Array(buffer, byteOffset, length / 4);
+}
 
 /** Copies bytes to the start of `to`. With shared memory, `set` may go a byte at a time, but `fill` never does. */
 export function copyLarge(from: Uint8Array, to: Uint8Array): void {
@@ -39,30 +44,11 @@ function copyStrides(from: DataView, start: number, length: number, to: DataView
   }
 }
 
-export function copyBytes(from: DataView, start: number, length: number, to: DataView, at: number): void {
+function copyBytes(from: DataView, start: number, length: number, to: DataView, at: number): void {
   if (length > NATIVE_BYTES) copyLarge(bufferIn(from, start, length), bufferIn(to, at, length));
   else if (length >= STRIDE_BYTES) copyStrides(from, start, length, to, at);
   else if (length >= 4) copyWords(from, start, length, to, at);
   else for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
-}
-
-function equalStrides(a: DataView, start: number, length: number, b: DataView, at: number): boolean {
-  const last = length - COMPARE_BYTES;
-  for (let i = 0; ; i = Math.min(i + COMPARE_BYTES, last)) {
-    const difference =
-      (a.getInt32(start + i, true) ^ b.getInt32(at + i, true)) |
-      (a.getInt32(start + i + 4, true) ^ b.getInt32(at + i + 4, true)) |
-      (a.getInt32(start + i + 8, true) ^ b.getInt32(at + i + 8, true)) |
-      (a.getInt32(start + i + 12, true) ^ b.getInt32(at + i + 12, true));
-    if (difference !== 0 || i === last) return difference === 0;
-  }
-}
-
-export function equalBytes(a: DataView, start: number, length: number, b: DataView, at: number): boolean {
-  if (length > NATIVE_BYTES) return bufferIn(a, start, length).equals(bufferIn(b, at, length));
-  if (length >= COMPARE_BYTES) return equalStrides(a, start, length, b, at);
-  for (let i = 0; i < length; i++) if (a.getUint8(start + i) !== b.getUint8(at + i)) return false;
-  return true;
 }
 
 /** The most that `copyLine` adds. */

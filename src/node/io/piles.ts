@@ -1,6 +1,6 @@
 // Items that are dealt into numbered piles, which go to a temporary file as they outgrow their buffers.
 import { Buckets } from './buckets';
-import { copyLarge } from './copy';
+import { allocateBytes, copyLarge } from './copy';
 import { clamp, KIB, MIB } from './job';
 import { OpenFile, readAt } from './files';
 import { Extent, Spill } from './spill';
@@ -13,7 +13,7 @@ interface PilePart {
   readonly file: OpenFile | undefined;
   /** The position and the length of each block in the file. */
   readonly extents: readonly number[];
-  /** The items that are still in the dealer's buffer. */
+  /** The items that were still in the dealer's buffer. */
   readonly waiting: Uint8Array | undefined;
   readonly bytes: number;
 }
@@ -24,10 +24,11 @@ export type Pile = PilePart[];
 /** A pile of about this size is worked on within the processor's cache. */
 export const PILE_BYTES = 1.5 * MIB;
 export const MIN_PILES = 16;
+export const MAX_PILES = 1024;
 
 /** How many piles to deal so many bytes into. Smaller buffers would make for too many writes. */
 export function countPiles(bytes: number, bufferBytes: number): number {
-  return clamp(Math.min(bytes / PILE_BYTES, bufferBytes / (16 * KIB)), MIN_PILES, 1024);
+  return clamp(Math.min(bytes / PILE_BYTES, bufferBytes / (16 * KIB)), MIN_PILES, MAX_PILES);
 }
 
 export function pileBytes(pile: Pile): number {
@@ -52,10 +53,15 @@ export class PileDealer {
   /** The last is being written. The others hold piles that have been taken, and are not yet released. */
   private readonly spills: Spill[];
 
-  constructor(count: number, bufferBytes: number, private readonly folder: string) {
+  constructor(count: number, bufferBytes: number, private readonly folder: string, allocate = allocateBytes) {
     this.spills = [new Spill(folder)];
     const sink = (pile: number, block: Uint8Array): void => this.spill.append(pile, block);
-    this.buckets = new Buckets(count, Math.floor(bufferBytes / count), sink, SharedArrayBuffer);
+    this.buckets = new Buckets(count, Math.floor(bufferBytes / count), sink, allocate);
+  }
+
+  /** How many bytes of the piles that are being dealt have gone to disk. */
+  get bytes(): number {
+    return this.spill.bytes;
   }
 
   private get spill(): Spill {
@@ -65,7 +71,7 @@ export class PileDealer {
   /** The piles so far, which stay readable until the matching `release`. Meanwhile new ones can be dealt. */
   take(): Pile[] {
     this.buckets.flushAll();
-    const piles = this.peek();
+    const piles = this.share();
     this.spills.push(new Spill(this.folder));
     return piles;
   }
@@ -75,11 +81,15 @@ export class PileDealer {
     this.spills.splice(-2, 1)[0].close();
   }
 
-  /** The piles as they lie, partly in the buffers, so that small ones never touch the disk. No more may be dealt. */
-  peek(): Pile[] {
+  /** The piles so far, after which no more may be dealt. If all fit their buffers, they never touch the disk. */
+  share(): Pile[] {
     const { buckets, spill } = this;
+    if (spill.bytes > 0) buckets.flushAll();
+    let free = new Uint8Array(new SharedArrayBuffer(buckets.lengths.reduce((sum, length) => sum + length)));
     return Array.from({ length: buckets.count }, (_, pile) => {
-      const waiting = buckets.waitingIn(pile);
+      const waiting = free.subarray(0, buckets.lengths[pile]);
+      copyLarge(buckets.waitingIn(pile), waiting);
+      free = free.subarray(waiting.length);
       const extents = spill.listOf(pile);
       const bytes = extents.reduce((sum, value, i) => sum + (i % 2) * value, waiting.length);
       const file = extents.length > 0 ? spill.file : undefined;

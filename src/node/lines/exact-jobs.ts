@@ -2,6 +2,7 @@
 import { tmpdir } from 'os';
 import { checkBoolean, checkInteger, typeError } from '../../check';
 import { viewOf } from '../../format/header';
+import { SELECT_NEW, SELECT_NONE, SELECT_SHARED } from '../../kernel/abi/tally';
 import { checkPath } from '../io/files';
 import { Input, totalBytes } from '../io/input';
 import { checkMemory, halfOfMemory, Job, JobOptions, MemoryOptions, MIB, workingMemory } from '../io/job';
@@ -131,7 +132,8 @@ async function runCounting(inputs: Inputs, options: DuplicatesOptions, minCount:
   const job = new Job(options, ['output', 'count', ...EXACT_OPTIONS]);
   const { count = false } = options;
   const withCounts = checkBoolean('count', count);
-  const goal: Goal = minCount === 1 && !withCounts ? { selection: 'new' } : { selection: 'none', minCount, withCounts };
+  const goal: Goal =
+    minCount === 1 && !withCounts ? { selection: SELECT_NEW } : { selection: SELECT_NONE, minCount, withCounts };
   const { lines, distinct, repeated } = await runExact(job, goal, options, inputs);
   return { lines, distinct, repeated };
 }
@@ -172,7 +174,7 @@ export function uniqueLines(inputs: Inputs, options: DuplicatesOptions = {}): Pr
 export async function topLines(inputs: Inputs, options: TopOptions = {}): Promise<TopResult> {
   const job = new Job(options, ['output', 'n', ...EXACT_OPTIONS]);
   const { n = DEFAULT_TOP } = options;
-  const goal: Goal = { selection: 'none', top: checkInteger('n', n, 1, MAX_TOP) };
+  const goal: Goal = { selection: SELECT_NONE, top: checkInteger('n', n, 1, MAX_TOP) };
   const { lines, distinct, repeated, top } = await runExact(job, goal, options, inputs);
   return { lines, distinct, repeated, top: top.map(({ key, count }) => ({ key: fromByteString(key), count })) };
 }
@@ -183,15 +185,15 @@ export async function topLines(inputs: Inputs, options: TopOptions = {}): Promis
  * const users = await countDistinct('events.jsonl.gz', { json: 'user.id' });
  */
 export async function countDistinct(inputs: Inputs, options: ExactOptions = {}): Promise<number> {
-  return (await runExact(new Job(options, EXACT_OPTIONS), { selection: 'none' }, options, inputs)).distinct;
+  return (await runExact(new Job(options, EXACT_OPTIONS), { selection: SELECT_NONE }, options, inputs)).distinct;
 }
 
 /** Writes the lines of `a` whose keys are in `b`: each key once, in the order of `a`. It reads `b` first. */
 export function intersectLines(a: Inputs, b: Inputs, options: CompareOptions = {}): Promise<CompareResult> {
-  return runComparing(a, b, options, { selection: 'shared' });
+  return runComparing(a, b, options, { selection: SELECT_SHARED });
 }
 
 /** Writes the lines of `a` whose keys are not in `b`: each key once, in the order of `a`. It reads `b` first. */
 export function subtractLines(a: Inputs, b: Inputs, options: CompareOptions = {}): Promise<CompareResult> {
-  return runComparing(a, b, options, { selection: 'new' });
+  return runComparing(a, b, options, { selection: SELECT_NEW });
 }

@@ -1,11 +1,10 @@
 // What an exact job is to find, and how each of its threads divides its memory.
 import { clamp, KIB, MIB } from '../io/job';
 import { countPiles, MIN_PILES, PILE_BYTES } from '../io/piles';
-import { MAX_TABLE_BYTES } from './key-table';
-import type { Selection } from './tally';
 
 export interface Goal {
-  readonly selection: Selection;
+  /** Which keys are selected as they arrive: SELECT_NONE, SELECT_NEW or SELECT_SHARED. */
+  readonly selection: number;
   /** Once all is counted, the first record of each key that came at least this often is printed. */
   readonly minCount?: number;
   /** Whether those records are printed after their counts. */
@@ -24,6 +23,8 @@ export interface Budget {
   readonly heldBytes: number;
 }
 
+/** A thread's addresses are signed 32-bit integers, and its buffers need some of them. */
+const MAX_TABLE_BYTES = 1664 * MIB;
 const MIN_BUFFER_BYTES = 4 * KIB;
 /** Each of a thread's batches is held twice, and has columns that are larger than it is if its lines are short. */
 const BATCHES_OF_MEMORY = 12;

@@ -1,17 +1,19 @@
 // What one thread of an exact job does. It scans batches for all the threads, and counts the keys that are its own.
-import { viewOf } from '../../format/header';
-import { RUN } from '../../kernel/abi/memory-map';
+import * as abi from '../../kernel/abi/tally';
+import { TallyMemory } from '../../kernel/tally';
+import { Buckets } from '../io/buckets';
 import { copyLarge } from '../io/copy';
 import { MIB } from '../io/job';
 import type { Role, ThreadPosition } from '../io/threads';
 import { batchBuffers, batchOf, ScannedBatch } from '../text/batches';
 import type { KeyRules } from '../text/key-options';
-import { KeyColumns, KeyScanner, Seed } from '../text/key-scanner';
-import { EntryFormat, KeyRun, REFERENCE } from './entries';
+import { KeyScanner, Seed } from '../text/key-scanner';
+import { EntryPiles, Stretch } from './entry-piles';
+import { BatchCopy, SharedBatch } from './shared-batch';
 import type { Budget, Goal } from './exact-plan';
-import { LineHolder, LineSorter, Stretch } from './held-lines';
+import { LineSorter } from './line-sorter';
 import { KeyTable } from './key-table';
-import { Pile, PileDealer } from '../io/piles';
+import { MAX_PILES, Pile, PileDealer } from '../io/piles';
 import { Report } from './report';
 import { Tally } from './tally';
 import type { RankedKey } from './top-keys';
@@ -19,14 +21,6 @@ import type { RankedKey } from './top-keys';
 /** Long work is done in steps, between which the job reports progress and can be stopped. */
 const STEP_MILLISECONDS = 50;
 const EARLY_BUFFER_BYTES = MIB / 16;
-
-/** A scanned batch, in memory that all the threads share. */
-export interface SharedBatch {
-  readonly columns: KeyColumns;
-  readonly text: Uint8Array;
-  /** 1 for each key that has been selected. */
-  readonly selected: Uint8Array;
-}
 
 export interface ExactSetup {
   readonly goal: Goal;
@@ -69,40 +63,56 @@ export interface Totals {
 
 export interface TaskResult {
   batch?: ScannedBatch;
-  /** After 'count': how many of the batch's keys this thread selected, and how much it has dealt into piles so far. */
-  counted?: { selected: number; dealtBytes: number };
+  /** After 'count': how many of the batch's keys this thread selected, and how far its table has overflowed. */
+  counted?: { selected: number; isFull: boolean; dealtBytes: number };
   /** After a step: how many bytes it read from the piles or put in order, and whether it was the last. */
   step?: { bytes: number; done: boolean };
   /** After the last step of 'finish'. */
   totals?: Totals;
 }
 
+/** The formats of entries in the table, in the piles of keys, and in the piles of held lines. */
+function formatsFor({ goal, prints, rules }: ExactSetup): Record<'table' | 'keys' | 'held', number> {
+  const toPrint = abi.WITH_POSITION | (prints && rules.form !== 'line' ? abi.WITH_RECORD : 0);
+  const printsTable = prints && goal.minCount !== undefined;
+  return {
+    table: abi.WITH_COUNT | (printsTable ? toPrint : 0),
+    keys: printsTable || goal.selection !== abi.SELECT_NONE ? toPrint : 0,
+    held: abi.WITH_POSITION | abi.ONLY_RECORD | (goal.withCounts ? abi.WITH_COUNT : 0),
+  };
+}
+
 class ExactWorker {
+  private readonly formats: ReturnType<typeof formatsFor>;
   private readonly scanners: KeyScanner[];
-  private readonly runs: KeyRun[];
+  private readonly memory: TallyMemory;
+  /** Its text is also where the blocks of piles are read to, and where sorted lines are written. */
+  private readonly batch: BatchCopy;
   private readonly table: KeyTable;
-  private readonly dealer: PileDealer;
+  private readonly keys: EntryPiles;
   private readonly tally: Tally;
-  /** The names in a line of a hosts file share a position, so that it is printed once, unless each has a count. */
-  private readonly sharesPositions: boolean;
   /** Lines that are held before the number of positions is known, in one pile. */
-  private readonly early: PileDealer;
-  private held: PileDealer | undefined;
+  private readonly early: EntryPiles;
+  private held: EntryPiles | undefined;
   private selected = 0;
   private nextStep: () => TaskResult = () => ({});
 
   constructor(private readonly setup: ExactSetup & ThreadPosition) {
-    const { goal, prints, rules, seed, budget, tempDir, batches } = setup;
-    const hasRecords = prints && rules.form !== 'line';
-    const printsTable = prints && goal.minCount !== undefined;
-    const pileFormat = new EntryFormat(printsTable || goal.selection !== 'none', hasRecords);
-    this.scanners = batches.map((batch) => new KeyScanner(rules, seed, batch.columns));
-    this.runs = batches.map((batch) => new KeyRun(viewOf(batch.text), batch.columns));
-    this.table = new KeyTable(new EntryFormat(printsTable, printsTable && hasRecords), budget.tableBytes);
-    this.dealer = new PileDealer(budget.piles, budget.pileBytes, tempDir);
-    this.early = new PileDealer(1, EARLY_BUFFER_BYTES, tempDir);
-    this.tally = new Tally(goal.selection, this.table, this.dealer, pileFormat, seed);
-    this.sharesPositions = rules.form === 'hosts' && !goal.withCounts;
+    const { goal, rules, seed, budget, batches } = setup;
+    const buffers = [budget.pileBytes, budget.heldBytes, EARLY_BUFFER_BYTES].map((bytes) =>
+      Buckets.bytesFor(MAX_PILES, bytes)
+    );
+    const areas = [...buffers, KeyTable.bytesFor(budget.tableBytes), BatchCopy.bytesFor(batches[0])];
+    // The names in a line of a hosts file share a position, so that it is printed once, unless each has a count.
+    const sharesPositions = rules.form === 'hosts' && !goal.withCounts;
+    this.formats = formatsFor(setup);
+    this.scanners = batches.map(({ columns }) => new KeyScanner(rules, seed, columns));
+    this.memory = new TallyMemory(areas.reduce((sum, bytes) => sum + bytes));
+    this.batch = new BatchCopy(this.memory, batches[0], sharesPositions);
+    this.table = new KeyTable(this.memory, this.formats.table, budget.tableBytes);
+    this.keys = this.newPiles(budget.piles, budget.pileBytes, this.formats.keys);
+    this.early = this.newPiles(1, EARLY_BUFFER_BYTES, this.formats.held);
+    this.tally = new Tally(goal.selection, this.table, this.keys, seed);
   }
 
   perform(task: Task): TaskResult {
@@ -110,7 +120,9 @@ class ExactWorker {
       case 'scan':
         return { batch: this.scan(task.slot, task.text) };
       case 'count':
-        return { counted: { selected: this.count(task), dealtBytes: this.tally.dealtBytes } };
+        return {
+          counted: { selected: this.count(task), isFull: this.table.isFull, dealtBytes: this.keys.dealer.bytes },
+        };
       case 'hold':
         this.hold(task);
         return {};
@@ -126,7 +138,17 @@ class ExactWorker {
   }
 
   close(): void {
-    for (const dealer of [this.dealer, this.early, this.held]) dealer?.close();
+    for (const piles of [this.keys, this.early, this.held]) piles?.dealer.close();
+  }
+
+  private newPiles(count: number, bufferBytes: number, format: number): EntryPiles {
+    const { memory } = this;
+    return new EntryPiles(
+      memory,
+      new PileDealer(count, bufferBytes, this.setup.tempDir, memory.allocate),
+      format,
+      this.batch.text
+    );
   }
 
   private scan(slot: number, text: Uint8Array): ScannedBatch {
@@ -138,91 +160,74 @@ class ExactWorker {
   }
 
   private count({ slot, count, first }: BatchKeys): number {
-    const { tally } = this;
-    const run = this.runs[slot];
-    const flags = this.setup.batches[slot].selected;
-    let total = 0;
-    for (let next = 0; next < count; ) {
-      next = this.pickOwnKeys(run, next, count);
-      for (let j = 0; j < run.count; j++) run.positions[j] = this.positionOf(run, run.picked[j], first);
-      const selected = tally.count(run);
-      for (let n = 0; n < selected; n++) flags[run.picked[tally.selected[n]]] = 1;
-      total += selected;
-    }
-    this.selected += total;
-    return total;
-  }
-
-  /** The top 16 bits of a key's hash pick its thread. Returns the index at which to go on. */
-  private pickOwnKeys(run: KeyRun, next: number, end: number): number {
-    const { thread, threads } = this.setup;
-    const { picked } = run;
-    const { hashes } = run.columns;
-    let count = 0;
-    for (; next < end && count < RUN; next++) {
-      picked[count] = next;
-      // Adds 1 for a key of this thread. A branch would be mispredicted for every other key.
-      count += (((((hashes[2 * next + 1] >>> 16) * threads) >>> 16) ^ thread) - 1) >>> 31;
-    }
-    run.count = count;
-    return next;
-  }
-
-  private positionOf({ columns: { recordStarts } }: KeyRun, key: number, first: number): number {
-    if (first === REFERENCE) return REFERENCE;
-    if (this.sharesPositions) while (key > 0 && recordStarts[key - 1] === recordStarts[key]) key--;
-    return first + key;
+    const { memory, setup } = this;
+    const shared = setup.batches[slot];
+    const before = this.selected;
+    this.batch.forEachRun(shared, count, first, setup, () => {
+      this.tally.countRun();
+      const selected = memory.get(abi.SELECTED);
+      for (let n = 0; n < selected; n++)
+        shared.selected[memory.get(memory.itemOf(abi.SELECTED, n) + abi.ITEM_SOURCE)] = 1;
+      this.selected += selected;
+    });
+    return this.selected - before;
   }
 
   private hold({ slot, count, first }: BatchKeys): void {
-    const holder = new LineHolder(this.early, { first, end: first + count });
-    const run = this.runs[slot];
-    const { selected } = this.setup.batches[slot];
-    const { recordStarts, recordEnds } = run.columns;
-    for (let i = 0; i < count; i++) {
-      if (selected[i])
-        holder.hold(this.positionOf(run, i, first), '', run.text, recordStarts[i], recordEnds[i] - recordStarts[i]);
-    }
+    const { memory } = this;
+    const shared = this.setup.batches[slot];
+    this.batch.forEachRun(shared, count, first, { thread: 0, threads: 1 }, () => {
+      let length = 0;
+      for (let n = 0; n < memory.get(abi.ALL); n++) {
+        const item = memory.itemOf(abi.ALL, n);
+        if (shared.selected[memory.get(item + abi.ITEM_SOURCE)]) memory.set(abi.SELECTED + 4 * ++length, item);
+      }
+      memory.set(abi.SELECTED, length);
+      this.early.deal(abi.SELECTED, { first, end: first + count });
+    });
   }
 
   private finish(positions: number, parts: number): () => TaskResult {
     const { tally, early, setup } = this;
-    const held = (this.held = new PileDealer(parts, setup.budget.heldBytes, setup.tempDir));
-    const holder = new LineHolder(held, { first: 0, end: positions });
-    const report = new Report(setup.goal, setup.prints ? holder : undefined);
+    const held = (this.held = this.newPiles(parts, setup.budget.heldBytes, this.formats.held));
+    const all = { first: 0, end: positions };
+    const hold = (list: number): void => held.deal(list, all);
+    const report = new Report(this.memory, setup.goal, setup.prints ? hold : undefined);
     const steps = (function* () {
-      yield* holder.holdAll(early.peek()[0], tally.block);
-      early.close();
+      for (const reading = early.read(early.dealer.share()[0], () => hold(abi.ALL)); !reading.next().done; ) yield 0;
+      early.dealer.close();
       yield* tally.finish(report);
     })();
     return () => {
       let bytes = 0;
       for (const until = Date.now() + STEP_MILLISECONDS; Date.now() < until; ) {
         const step = steps.next();
-        if (step.done) {
-          const { distinct, repeated } = tally;
-          const totals = {
-            distinct,
-            repeated,
-            selected: this.selected + report.selected,
-            top: report.topKeys(),
-            held: held.peek(),
-          };
-          return { step: { bytes, done: true }, totals };
-        }
+        if (step.done) return { step: { bytes, done: true }, totals: this.totals(report, held) };
         bytes += step.value;
       }
       return { step: { bytes, done: false } };
     };
   }
 
+  private totals(report: Report, held: EntryPiles): Totals {
+    return {
+      distinct: this.tally.distinct,
+      repeated: this.table.repeated,
+      selected: this.selected + report.selected,
+      top: report.topKeys(),
+      held: held.dealer.share(),
+    };
+  }
+
   private sort(pile: Pile, stretch: Stretch): () => TaskResult {
-    const { table, dealer, setup } = this;
-    // All keys have been counted, so the table's memory is free.
-    const sorter = new LineSorter(table.view.buffer, table.maxBytes, dealer, setup.batches[setup.thread].text);
-    const steps = sorter.sort(pile, stretch);
+    const { table, setup } = this;
+    const { text } = this.batch;
+    // All keys have been counted, so the memory of the table and of its piles is free.
+    const piles = new EntryPiles(this.memory, this.keys.dealer, this.formats.held, text);
+    const steps = new LineSorter(piles, table.area, table.maxBytes, text).sort(pile, stretch);
     return () => {
       const { value = 0, done = false } = steps.next() as IteratorResult<number, undefined>;
+      copyLarge(text.subarray(0, value), setup.batches[setup.thread].text);
       return { step: { bytes: value, done } };
     };
   }

@@ -1,16 +1,15 @@
 // Hands the work of an exact job to its threads. Each batch is scanned once, by one thread, into memory that all can
 // read. Each then counts the keys whose hashes are its own, so equal keys meet in one thread, in the input's order.
 import { randomInt } from 'crypto';
+import { REFERENCE } from '../../kernel/abi/tally';
 import { inBackground, Job } from '../io/job';
 import { startThreads, Thread } from '../io/threads';
 import { scanBatches, ScannedBatch } from '../text/batches';
-import { MAX_CHUNK_BYTES } from '../text/frames';
-import { keyColumns, maxKeysIn } from '../text/key-scanner';
 import type { LineWriter } from '../text/line-writer';
 import type { Reading } from '../text/records';
-import { REFERENCE } from './entries';
-import { EXACT_WORKER, ExactSetup, SharedBatch, Task, TaskResult, Totals } from './exact-tasks';
-import { partOf } from './held-lines';
+import { EXACT_WORKER, ExactSetup, Task, TaskResult, Totals } from './exact-tasks';
+import { partOf } from './entry-piles';
+import { SharedBatch, sharedBatch } from './shared-batch';
 import { countPiles, Pile, pileBytes } from '../io/piles';
 
 /** Enough that a worker has a task waiting whenever it finishes one. */
@@ -18,21 +17,13 @@ const BATCHES_PER_WORKER = 3;
 
 type ExactThread = Thread<Task, TaskResult>;
 
-function sharedBatch(batchBytes: number, hasRecords: boolean): SharedBatch {
-  const keys = maxKeysIn(batchBytes);
-  return {
-    columns: keyColumns(keys, hasRecords, SharedArrayBuffer),
-    text: new Uint8Array(new SharedArrayBuffer(MAX_CHUNK_BYTES)),
-    selected: new Uint8Array(new SharedArrayBuffer(keys)),
-  };
-}
-
 export class ExactTeam {
   /** How many keys have been read, apart from reference keys. */
   keys = 0;
   private readonly threads: ExactThread[];
   private readonly batches: SharedBatch[];
   private dealtBytes = 0;
+  private hasOverflowed = false;
   /** Settles when the selected records of all the batches so far have been printed or held. */
   private reported: Promise<void> = Promise.resolve();
 
@@ -64,7 +55,7 @@ export class ExactTeam {
   async finish(): Promise<Totals[]> {
     const { threads, job, dealtBytes } = this;
     const { tableBytes, heldBytes } = this.setup.budget;
-    if (dealtBytes > 0) job.begin('comparing', dealtBytes);
+    if (this.hasOverflowed) job.begin('comparing', dealtBytes);
     const parts = countPiles(
       Math.min(dealtBytes + threads.length * tableBytes, 64 * this.keys + dealtBytes),
       heldBytes
@@ -94,8 +85,9 @@ export class ExactTeam {
     const results = Promise.all(this.threads.map((thread) => thread.perform({ kind: 'count', slot, count, first })));
     this.reported = Promise.all([results, this.reported]).then(async ([all]) => {
       this.dealtBytes = all.reduce((sum, { counted }) => sum + (counted?.dealtBytes ?? 0), 0);
+      this.hasOverflowed = all.some(({ counted }) => counted?.isFull);
       if (!this.writer || !all.some(({ counted }) => counted?.selected)) return;
-      if (this.dealtBytes > 0) await this.threadFor(slot).perform({ kind: 'hold', slot, count, first });
+      if (this.hasOverflowed) await this.threadFor(slot).perform({ kind: 'hold', slot, count, first });
       else await this.writer.writeSelected({ ...columns, text, flags: selected.subarray(0, count) }, 1);
     });
     return this.reported;

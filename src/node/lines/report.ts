@@ -1,11 +1,9 @@
-import type { KeyRun } from './entries';
+import { ALL, ITEM_COUNT, ITEM_KEY, ITEM_KEY_LENGTH, SELECTED } from '../../kernel/abi/tally';
+import type { TallyMemory } from '../../kernel/tally';
 import type { Goal } from './exact-plan';
-import type { LineHolder } from './held-lines';
 import type { KeyTable } from './key-table';
 import type { Findings } from './tally';
 import { RankedKey, TopKeys } from './top-keys';
-
-const STEP_ENTRIES = 65536;
 
 /** Keeps what a job wants of the keys that one thread has counted: lines to print, or the most frequent keys. */
 export class Report implements Findings {
@@ -13,48 +11,42 @@ export class Report implements Findings {
   selected = 0;
   private readonly top: TopKeys | undefined;
 
-  /** Without a holder, no lines are printed. */
-  constructor(private readonly goal: Goal, private readonly holder: LineHolder | undefined) {
+  /** `hold` keeps the records of a list for printing. Without it, none are printed. */
+  constructor(
+    private readonly memory: TallyMemory,
+    private readonly goal: Goal,
+    private readonly hold: ((list: number) => void) | undefined
+  ) {
     this.top = goal.top === undefined ? undefined : new TopKeys(goal.top);
   }
 
-  takeSelected({ text, columns, picked, positions }: KeyRun, selected: Int32Array, count: number): void {
-    const { holder } = this;
-    const { recordStarts, recordEnds } = columns;
-    this.selected += count;
-    for (let n = 0; holder && n < count; n++) {
-      const i = picked[selected[n]];
-      holder.hold(positions[selected[n]], '', text, recordStarts[i], recordEnds[i] - recordStarts[i]);
-    }
+  takeSelected(): void {
+    this.selected += this.memory.get(SELECTED);
+    this.hold?.(SELECTED);
   }
 
   *takeTable(table: KeyTable): Generator<0, void, undefined> {
-    if (!this.top && !(this.holder && this.goal.minCount)) return;
-    for (let entry = table.next(0); entry !== 0; yield 0) entry = this.takeEntries(table, entry);
+    const { memory, top, hold } = this;
+    const { minCount = 0 } = this.goal;
+    if (!top && !(hold && minCount > 0)) return;
+    const [start, end] = table.entries;
+    for (let entry = start; entry < end; yield 0) {
+      entry = memory.kernel.parse(entry, end, table.format, top ? top.minCount : minCount);
+      if (top) this.offerRun(top);
+      else hold?.(ALL);
+    }
   }
 
   topKeys(): RankedKey[] {
     return this.top?.best() ?? [];
   }
 
-  /** Returns the entry at which to go on. */
-  private takeEntries(table: KeyTable, entry: number): number {
-    const { top, holder } = this;
-    const { minCount = Infinity, withCounts } = this.goal;
-    const { format, view } = table;
-    for (let left = STEP_ENTRIES; entry !== 0 && left > 0; entry = table.next(entry), left--) {
-      const count = table.countOf(entry);
-      top?.offer(count, view, format.keyStart(view, entry), format.keyLength(view, entry));
-      if (count < minCount) continue;
-      const prefix = withCounts ? `${count}\t` : '';
-      holder?.hold(
-        format.position(view, entry),
-        prefix,
-        view,
-        format.recordStart(entry),
-        format.recordLength(view, entry)
-      );
+  private offerRun(top: TopKeys): void {
+    const { memory } = this;
+    for (let n = 0; n < memory.get(ALL); n++) {
+      const item = memory.itemOf(ALL, n);
+      const count = memory.view.getFloat64(item + ITEM_COUNT, true);
+      top.offer(count, memory.view, memory.get(item + ITEM_KEY), memory.get(item + ITEM_KEY_LENGTH));
     }
-    return entry;
   }
 }

@@ -17,6 +17,11 @@ export class TopKeys {
 
   constructor(private readonly n: number) {}
 
+  /** No key that came less often can be among the best. */
+  get minCount(): number {
+    return this.bar.count;
+  }
+
   offer(count: number, text: DataView, start: number, length: number): void {
     if (count < this.bar.count || (count === this.bar.count && !this.precedesBar(text, start, length))) return;
     const key = Buffer.from(text.buffer, text.byteOffset + start, length).toString('latin1');

@@ -4,7 +4,7 @@ import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { keyEnd, keyStart } from '../../kernel/js/lines';
 import { hashLines, LineRun } from '../../kernel/keys/lines';
 import { hashSpans, splitText } from '../../kernel/keys/spans';
-import type { MemoryKind } from '../io/copy';
+import { allocateBytes, wordsOf } from '../io/copy';
 import { FieldFinder, startsWith } from './fields';
 import { LENGTH_BYTES, MAX_FRAME_KEYS } from './frames';
 import type { KeyRules } from './key-options';
@@ -34,8 +34,8 @@ export function maxKeysIn(bytes: number): number {
 }
 
 /** Columns for so many keys, which take memory only as far as they are filled. A whole line is its own record. */
-export function keyColumns(keys: number, hasRecords: boolean, Memory: MemoryKind = ArrayBuffer): KeyColumns {
-  const words = (length = keys): Int32Array => new Int32Array(new Memory(4 * length));
+export function keyColumns(keys: number, hasRecords: boolean, allocate = allocateBytes): KeyColumns {
+  const words = (length = keys): Int32Array => wordsOf(allocate(4 * length));
   const [keyStarts, keyEnds] = [words(), words()];
   const [recordStarts, recordEnds] = hasRecords ? [words(), words()] : [keyStarts, keyEnds];
   return { hashes: words(2 * keys), keyStarts, keyEnds, recordStarts, recordEnds };
