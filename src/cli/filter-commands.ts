@@ -38,10 +38,11 @@ function sizeRows({
   };
 }
 
-function targetRows({ capacity, errorRate, overfill }: FilterInfo): Record<string, string> {
+function targetRows({ capacity, errorRate, overfill, ttl }: FilterInfo): Record<string, string> {
   return {
     ...(capacity && { capacity: `${formatCount(capacity)}${overfill ? ', and it may be overfilled' : ''}` }),
     ...(errorRate && { 'promised rate': formatRate(errorRate) }),
+    ...(ttl && { ttl: `${formatCount(ttl)} ms` }),
   };
 }
 

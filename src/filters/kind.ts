@@ -25,6 +25,8 @@ export interface FilterFacts {
   errorRate?: number;
   /** Whether it goes on taking keys when it is full, for the kinds that have this option. */
   overfill?: boolean;
+  /** For how many milliseconds it keeps a key, if it forgets by time. */
+  ttl?: number;
 }
 
 /** What is known once every page has been seen. */
@@ -50,13 +52,17 @@ export interface SectionLookup {
    * Unless the pages are `scattered`, `store` must already hold the key's earlier ones, which may decide this one.
    */
   pageOf(low: number, high: number, index: number, store: Store): number;
+  /** For a section whose keys expire: brings the store that holds its pages up to the present. Call it before probing. */
+  refresh?(store: Store): void;
 }
 
 /** @internal */
 export interface FilterKind {
   readonly codec: Codec<ReadableFilter>;
+  /** For a kind whose keys expire: the codec of filters that tell the time by `now`. */
+  codecWithClock?(now: () => number): Codec<ReadableFilter>;
   /** One for each section. A key is present if any section has it. */
-  lookupsOf(header: HeaderFields): SectionLookup[];
+  lookupsOf(header: HeaderFields, now?: () => number): SectionLookup[];
   factsOf(header: HeaderFields): FilterFacts;
   /** `cellsInUse` has, for each section, how many of its cells are above zero. */
   estimatesOf(header: HeaderFields, cellsInUse: readonly number[]): FilterEstimates;

@@ -5,17 +5,20 @@ import { BLOOM_KIND } from '../filters/bloom/kind';
 import { COUNTING_KIND } from '../filters/counting/kind';
 import { FUSE_KIND } from '../filters/fuse/kind';
 import type { FilterKind } from '../filters/kind';
+import { ROLLING_KIND } from '../filters/rolling/kind';
 import { SCALABLE_KIND } from '../filters/scalable/kind';
 import type { Codec } from '../format/codec';
 import type { HeaderFields } from '../format/header';
 
-const FILTER_KINDS: readonly FilterKind[] = [BLOOM_KIND, COUNTING_KIND, SCALABLE_KIND, FUSE_KIND];
+const FILTER_KINDS: readonly FilterKind[] = [BLOOM_KIND, COUNTING_KIND, SCALABLE_KIND, ROLLING_KIND, FUSE_KIND];
 
 /** Undefined for a `BitArray`. */
 export function filterKindOf({ kind }: HeaderFields): FilterKind | undefined {
   return FILTER_KINDS.find(({ codec }) => codec.kind === kind);
 }
 
-export function allCodecs(): Codec[] {
-  return [...FILTER_KINDS.map(({ codec }) => codec), bitArrayCodec(BitArray)];
+/** `now` is the clock of a filter whose keys expire. */
+export function allCodecs(now?: () => number): Codec[] {
+  const codecs = FILTER_KINDS.map(({ codec, codecWithClock }) => (now && codecWithClock?.(now)) ?? codec);
+  return [...codecs, bitArrayCodec(BitArray)];
 }

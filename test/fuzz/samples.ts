@@ -5,6 +5,7 @@ import {
   CountingBloomFilter,
   GuavaBloomFilter,
   ParquetBloomFilter,
+  RollingBloomFilter,
   ScalableBloomFilter,
 } from 'bitloom';
 import { expect } from 'vitest';
@@ -22,6 +23,7 @@ export const SEALED = {
   BitArray: [BitArray, [new BitArray(0), BitArray.from([0, 5, 76]), BitArray.from([9, 40_000, 70_002])]],
   BloomFilter: filters(BloomFilter, { capacity: 300 }, { capacity: 5000, errorRate: 1e-4 }, { bits: 2001, hashes: 3 }),
   CountingBloomFilter: filters(CountingBloomFilter, { capacity: 300 }, { capacity: 1500, errorRate: 1e-3, seed: 9 }),
+  RollingBloomFilter: filters(RollingBloomFilter, { capacity: 1000 }, { capacity: 3000, ttl: 2 ** 50, seed: 9 }),
   ScalableBloomFilter: filters(ScalableBloomFilter, { initialCapacity: 10 }, { initialCapacity: 3000, seed: 9 }),
 };
 

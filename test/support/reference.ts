@@ -4,7 +4,7 @@ import { keyBytes, range } from '.';
 
 const u32 = (value) => BigInt.asUintN(32, value);
 
-function mix(value) {
+export function mix(value) {
   value = u32((value ^ (value >> 16n)) * 0x21f0aaadn);
   value = u32((value ^ (value >> 15n)) * 0x735a2d97n);
   return value ^ (value >> 15n);
@@ -17,7 +17,7 @@ export function spread(hash, index, range) {
   return Math.floor(Number((coarse << 21n) | fine) * (range / 2 ** 53));
 }
 
-function pagedBits(hash, { bits, linesPerKey, probesPerLine }) {
+export function pagedBits(hash, { bits, linesPerKey, probesPerLine }) {
   const lines = BigInt(bits / 512);
   const high = hash >> 32n;
   const firstLine = ((high * lines) >> 38n) * 64n;
@@ -111,6 +111,7 @@ const SECTION_BITS = {
   2: ([, bits]) => [bits],
   3: ([, counters]) => [4 * counters],
   4: ([, , stages, , ...rest]) => range(stages, (i) => rest[3 * i]),
+  5: ([bits, , , planes]) => [planes * bits],
 };
 
 /** The fields and sections of valid data in format 2. */

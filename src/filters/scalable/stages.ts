@@ -56,7 +56,11 @@ export class Stages implements Prober {
     copyValues(digests, 2 * count, pending, 0);
     // Key by key if the last stage may fill up within this run.
     if (action === ADD && count > this.room) {
-      for (let i = 0; i < count; i++) found[i] = this.addHash(pending[2 * i], pending[2 * i + 1]);
+      for (let i = 0; i < count; i++) {
+        found[i] = this.addHash(pending[2 * i], pending[2 * i + 1]);
+        // Growing may fail at the next key, and the caller must still learn of this one.
+        if (answers) answers[at + i] = found[i];
+      }
     } else {
       this.probeStages(action, count);
     }

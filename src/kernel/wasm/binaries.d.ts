@@ -11,6 +11,7 @@ export const murmur32Binary: WasmBinary;
 export const murmur128Binary: WasmBinary;
 export const pagedBinary: WasmBinary;
 export const parquetBinary: WasmBinary;
+export const rollingBinary: WasmBinary;
 export const sharedBinary: WasmBinary;
 export const peelingBinary: WasmBinary;
 export const tallyBinary: WasmBinary;

@@ -1,0 +1,39 @@
+import { LINE_BITS } from '../../kernel/abi/memory-map';
+import { pageOf } from '../../kernel/js/layout';
+import type { FilterKind } from '../kind';
+import { checkClock } from './clock';
+import { countExpired, liveErrorRate, liveKeys, selectPlanes, storePlanOfDesign } from './ledger';
+import { rollingCodec } from './rolling-filter';
+import { generationsInHeader } from './saved-generations';
+
+export const ROLLING_KIND: FilterKind = {
+  codec: rollingCodec(checkClock(undefined)),
+  codecWithClock: rollingCodec,
+  lookupsOf(header, now = checkClock(undefined)) {
+    const [design, ledger] = generationsInHeader(header);
+    const { planes, shape } = design;
+    let leftOut = 0;
+    return [
+      {
+        plan: storePlanOfDesign(design, ledger),
+        pagesPerKey: planes,
+        scattered: false,
+        pageOf: (_, high, i) => planes * pageOf(high, shape.bits / LINE_BITS) + i,
+        refresh(store) {
+          const expired = countExpired(design, ledger, now);
+          if (expired !== leftOut) selectPlanes(store, design, ledger, (leftOut = expired));
+        },
+      },
+    ];
+  },
+  factsOf(header) {
+    const [{ capacity, errorRate, ttl, planes, shape }] = generationsInHeader(header);
+    const hashes = shape.linesPerKey * shape.probesPerLine;
+    return { layout: 'paged', bits: planes * shape.bits, hashes, capacity, errorRate, ...(ttl && { ttl }) };
+  },
+  // The figures are those at the last add, so that a file's do not depend on a clock.
+  estimatesOf(header) {
+    const [design, ledger] = generationsInHeader(header);
+    return { estimatedSize: liveKeys(design, ledger, 0), estimatedErrorRate: liveErrorRate(design, ledger, 0) };
+  },
+};
