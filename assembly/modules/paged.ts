@@ -2,47 +2,20 @@
 import { ANSWERS, HASHES, RUN } from '../../src/kernel/abi/memory-map';
 import { ADD, PROBE_WORK, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
-import { nextLineState, nextProbe } from '../layout';
+import { nextLineState } from '../layout';
 import { visitLine } from '../paged-bits';
+import { FACTORS, POWERS, prepareVectors, testLine } from '../paged-vectors';
 import { FETCH_KEYS, fetching, locateVisits, filterLines, firstPage, lineAddress, linesPerKey } from '../paged-window';
 import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
-import { ADDRESSES, hashKey, powersOfTwo } from '../probing';
+import { ADDRESSES, hashKey } from '../probing';
 
 /** The keys of a run that may yet be present: the state and high half of each, and its index as a uint16. */
 const CANDIDATES = PROBE_WORK;
 const CANDIDATE_KEYS = CANDIDATES + RUN * 8;
-/** For SIMD: the eight factors that turn a line's state into its probes. Past the last probe, that one repeats. */
-const FACTORS = CANDIDATE_KEYS + RUN * 2;
-const POWERS = FACTORS + 32;
 
 export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: f64, lines: u32, probes: u32): void {
   setWindow(1, firstByte, byteLength, hashSeed, bits, lines, probes);
-  if (ASC_FEATURE_SIMD) {
-    for (let i: u32 = 0, factor: u32 = 1; i < 8; i++) {
-      if (i < probes) factor = nextProbe(factor);
-      store<u32>(FACTORS + (i << 2), factor);
-    }
-    v128.store(POWERS, powersOfTwo());
-  }
-}
-
-/** Works out all the probes at once, and picks their bytes from the line's four vectors. */
-@inline
-function testLine(line: usize, state: u32, frontFactors: v128, backFactors: v128, powers: v128): u32 {
-  const states = i32x4.splat(state);
-  const front = i32x4.mul(states, frontFactors);
-  const back = i32x4.mul(states, backFactors);
-  const probes = v128.shuffle<u16>(front, back, 1, 3, 5, 7, 9, 11, 13, 15);
-  const wanted = v128.swizzle(powers, i16x8.shr_u(i16x8.shl(probes, 6), 13));
-  // A swizzle gives 0 for an index outside 0 to 15, so each byte comes from just one of the four.
-  const index = i16x8.shr_u(probes, 10);
-  const first = v128.swizzle(v128.load(line), index);
-  const second = v128.swizzle(v128.load(line + 16), v128.xor(index, i8x16.splat(16)));
-  const third = v128.swizzle(v128.load(line + 32), v128.xor(index, i8x16.splat(32)));
-  const fourth = v128.swizzle(v128.load(line + 48), v128.xor(index, i8x16.splat(48)));
-  const missing = v128.andnot(wanted, v128.or(v128.or(first, second), v128.or(third, fourth)));
-  // Only the low byte of each 16-bit lane stands for a probe.
-  return u32(((i64x2.extract_lane(missing, 0) | i64x2.extract_lane(missing, 1)) & 0x00ff00ff00ff00ff) == 0);
+  if (ASC_FEATURE_SIMD) prepareVectors(probes);
 }
 
 /** Without SIMD this is also the way for each key of a run, which keeps that second build of the module small. */

@@ -1,18 +1,19 @@
 // Implements RollingKernel (src/kernel/probing/rolling.ts): several paged filters, the planes, whose cache lines alternate.
-import { ANSWERS, HASHES, LINE_BYTES, RUN } from '../../src/kernel/abi/memory-map';
+import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES } from '../../src/kernel/abi/memory-map';
 import { ADD, PROBE_WORK, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
-import { nextLineState } from '../layout';
+import { lineOf, linesInPage, nextLineState, pageOf } from '../layout';
 import { visitLine } from '../paged-bits';
-import { FETCH_KEYS, fetching, filterLines, firstPage, lineAddress, linesPerKey } from '../paged-window';
-import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
+import { FACTORS, POWERS, prepareVectors, testLine } from '../paged-vectors';
+import { fetching, filterLines, firstPage, linesPerKey, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
 import { ADDRESSES, fetchAhead, hashKey } from '../probing';
 
-/** The keys of a run that a plane may yet have: the state and high half of each, and its index as a uint16. */
-const CANDIDATES = PROBE_WORK;
-const CANDIDATE_KEYS = CANDIDATES + RUN * 8;
 /** A uint32 for each age. */
-const TALLIES = CANDIDATE_KEYS + RUN * 2;
+const TALLIES = PROBE_WORK;
+/** Where a single key's hash and age go, so that a run's stay as they are. */
+const SINGLE = TALLIES + 32;
+/** A key has at most 48 cache lines, so those of this many keys fit the ADDRESSES. */
+const FETCH_KEYS: u32 = 10;
 
 let planes: u32 = 0;
 let newest: u32 = 0;
@@ -32,28 +33,11 @@ export function configure(
   overlap: u32
 ): void {
   setWindow(planeCount, firstByte, byteLength, hashSeed, planeBits, lines, probes);
+  if (ASC_FEATURE_SIMD) prepareVectors(probes);
   planes = planeCount;
   newest = newestPlane;
   livePlanes = live;
   overlapping = overlap;
-}
-
-@inline
-function planeOfAge(age: u32): u32 {
-  return age > newest ? newest + planes - age : newest - age;
-}
-
-/** Bit `a` of `found` says that the plane of age `a` has the key. The result is `live` for an absent key. */
-@inline
-function ageOfFound(found: u32, live: u32, overlap: u32): u32 {
-  // Where planes overlap, one counts only together with the next older. The oldest counts alone.
-  return ctz((overlap ? found & ((found >> 1) | 4) : found) | (1 << live));
-}
-
-@inline
-function tally(age: u32): void {
-  const at = TALLIES + (age << 2);
-  store<u32>(at, load<u32>(at) + 1);
 }
 
 export function takeTally(age: u32): u32 {
@@ -62,146 +46,132 @@ export function takeTally(age: u32): u32 {
   return count;
 }
 
+/** The plane of the next older generation. */
 @inline
-function visitPlane(plane: u32, low: u32, high: u32, action: u32): u32 {
-  let present: u32 = 1;
-  for (let left = linesPerKey, state = low + plane; left > 0; left--) {
-    state = nextLineState(state, high);
-    const lines = lineAddress(planes, state, high, filterLines, firstPage, pageCount);
-    if (lines == OUTSIDE) break;
-    present &= visitLine(lines + plane * LINE_BYTES, state, probesPerLine, action);
-    if (action == TEST && !present) break;
-  }
-  return present;
+function olderPlane(plane: u32, planeCount: u32): u32 {
+  return (plane ? plane : planeCount) - 1;
 }
 
-/** Adds the key to the `written` newest planes, and looks in older ones until its age is known. */
-function visitPlanes(written: u32, low: u32, high: u32): u32 {
+/**
+ * Adds each key to the `written` newest planes, looks in older ones until its age is known, and writes that to `ages`.
+ * All of a key's cache lines are in one tile: a page of each plane.
+ */
+@inline
+function visitKeys(written: u32, hashes: usize, ages: usize, count: u32): void {
+  const lines = filterLines;
+  const first = firstPage;
+  const pages = pageCount;
+  const visits = linesPerKey;
+  const probes = probesPerLine;
+  const planeCount = planes;
+  const newestPlane = newest;
   const live = livePlanes;
-  let found: u32 = 0;
-  let keyAge = live;
-  for (let age: u32 = 0; age < live && keyAge == live; age++) {
-    const plane = planeOfAge(age);
-    found |= (age < written ? visitPlane(plane, low, high, ADD) : visitPlane(plane, low, high, TEST)) << age;
-    keyAge = ageOfFound(found, live, overlapping);
+  const overlap = overlapping;
+  const frontFactors = ASC_FEATURE_SIMD ? v128.load(FACTORS) : 0;
+  const backFactors = ASC_FEATURE_SIMD ? v128.load(FACTORS + 16) : 0;
+  const powers = ASC_FEATURE_SIMD ? v128.load(POWERS) : 0;
+  for (const end = ages + count; ages < end; hashes += 8, ages++) {
+    const hash = load<u64>(hashes);
+    const high = <u32>(hash >> 32);
+    const page = pageOf(high, lines);
+    let keyAge: u32 = 0;
+    if (page - first < pages) {
+      const tile = DATA + (page - first) * PAGE_BYTES * planeCount;
+      const pageLines = linesInPage(page, lines);
+      keyAge = live;
+      for (let age: u32 = 0, plane = newestPlane, inNewer: u32 = 0; age < live; age++) {
+        let present: u32 = 1;
+        for (let left = visits, state = <u32>hash + plane; ; ) {
+          state = nextLineState(state, high);
+          const line = tile + (lineOf(state, pageLines) * planeCount + plane) * LINE_BYTES;
+          if (age < written) present &= visitLine(line, state, probes, ADD);
+          else if (!ASC_FEATURE_SIMD) present = visitLine(line, state, probes, TEST);
+          else present = testLine(line, state, frontFactors, backFactors, powers);
+          if (--left == 0 || !(present | u32(age < written))) break;
+        }
+        // Where planes overlap, one counts only together with the next older. The oldest counts alone.
+        if (present & (inNewer | (overlap ^ 1) | u32(age == live - 1))) {
+          keyAge = age - inNewer;
+          break;
+        }
+        inNewer = present;
+        plane = olderPlane(plane, planeCount);
+      }
+    }
+    store<u8>(ages, keyAge);
   }
-  return keyAge;
+}
+
+function findAges(hashes: usize, ages: usize, count: u32): void {
+  visitKeys(0, hashes, ages, count);
+}
+
+function addKeys(hashes: usize, ages: usize, count: u32): void {
+  visitKeys(1 + overlapping, hashes, ages, count);
+  for (const end = ages + count; ages < end; ages++) {
+    const tally = TALLIES + (<u32>load<u8>(ages) << 2);
+    store<u32>(tally, load<u32>(tally) + 1);
+  }
+}
+
+/** Brings into the cache every line that the keys write to, and their first in each other plane. */
+function fetchKeys(written: u32, hashes: usize, count: u32): void {
+  const lines = filterLines;
+  const first = firstPage;
+  const pages = pageCount;
+  const visits = linesPerKey;
+  const planeCount = planes;
+  const newestPlane = newest;
+  const live = livePlanes;
+  let at: usize = ADDRESSES;
+  for (const end = hashes + (count << 3); hashes < end; hashes += 8) {
+    const hash = load<u64>(hashes);
+    const high = <u32>(hash >> 32);
+    const page = pageOf(high, lines);
+    if (page - first >= pages) continue;
+    const tile = DATA + (page - first) * PAGE_BYTES * planeCount;
+    const pageLines = linesInPage(page, lines);
+    for (let age: u32 = 0, plane = newestPlane; age < live; age++, plane = olderPlane(plane, planeCount)) {
+      for (let left = age < written ? visits : 1, state = <u32>hash + plane; left > 0; left--, at += 4) {
+        state = nextLineState(state, high);
+        store<u32>(at, tile + (lineOf(state, pageLines) * planeCount + plane) * LINE_BYTES);
+      }
+    }
+  }
+  fetchAhead(<u32>(at - ADDRESSES) >> 2, LINE_BYTES);
 }
 
 export function ageOf(low: u32, high: u32): u32 {
-  return visitPlanes(0, low, high);
+  store<u64>(SINGLE, joinHalves(low, high));
+  findAges(SINGLE, SINGLE, 1);
+  return load<u8>(SINGLE);
 }
 
 export function probeHash(action: u32, low: u32, high: u32): u32 {
-  const age = visitPlanes(action == TEST ? 0 : 1 + overlapping, low, high);
-  if (action != TEST) tally(age);
-  return u32(age < livePlanes);
+  if (action == TEST) return u32(ageOf(low, high) < livePlanes);
+  store<u64>(SINGLE, joinHalves(low, high));
+  addKeys(SINGLE, SINGLE, 1);
+  return u32(<u32>load<u8>(SINGLE) < livePlanes);
 }
 
 export function probeKey(action: u32, length: u32): u32 {
   return probeHash(action, hashKey(length, seed, 0), load<u32>(HASHES + 4));
 }
 
-// During a run, ANSWERS holds each key's `found` bits.
-
-/** Makes the keys whose age is not yet known the candidates for a plane, and returns how many they are. */
-function chooseCandidates(plane: u32, count: u32): u32 {
-  const live = livePlanes;
-  const overlap = overlapping;
-  let chosen: u32 = 0;
-  for (let key: u32 = 0, at: usize = HASHES; key < count; key++, at += 8) {
-    const hash = load<u64>(at);
-    const high = <u32>(hash >> 32);
-    store<u64>(CANDIDATES + (chosen << 3), joinHalves(nextLineState(<u32>hash + plane, high), high));
-    store<u16>(CANDIDATE_KEYS + (chosen << 1), key);
-    chosen += u32(ageOfFound(load<u8>(ANSWERS + key), live, overlap) == live);
-  }
-  return chosen;
-}
-
-/** Writes to ADDRESSES where the next `visits` visits of `count` candidates go, and for a large window fetches those. */
-function locate(plane: u32, candidates: usize, count: u32, visits: u32): void {
-  const planeCount = planes;
-  const lines = filterLines;
-  const first = firstPage;
-  const pages = pageCount;
-  let at: usize = ADDRESSES;
-  for (const end = candidates + (count << 3); candidates < end; candidates += 8) {
-    const candidate = load<u64>(candidates);
-    const high = <u32>(candidate >> 32);
-    for (let state = <u32>candidate, left = visits; ; state = nextLineState(state, high)) {
-      const address = lineAddress(planeCount, state, high, lines, first, pages);
-      store<u32>(at, address == OUTSIDE ? OUTSIDE : address + plane * LINE_BYTES);
-      at += 4;
-      if (--left == 0) break;
-    }
-  }
-  if (fetching) fetchAhead(count * visits, LINE_BYTES);
-}
-
-/** Each round tests one visit of each candidate, and keeps those that pass. No branch depends on an answer. */
-function testCandidates(plane: u32, age: u32, count: u32): void {
-  const probes = probesPerLine;
-  for (let left = linesPerKey; left > 0; left--) {
-    locate(plane, CANDIDATES, count, 1);
-    let passed: u32 = 0;
-    for (let i: u32 = 0; i < count; i++) {
-      const candidate = load<u64>(CANDIDATES + (i << 3));
-      const key = <u32>load<u16>(CANDIDATE_KEYS + (i << 1));
-      const line = load<usize>(ADDRESSES + (i << 2));
-      const present = line == OUTSIDE ? 1 : visitLine(line, <u32>candidate, probes, TEST);
-      if (left == 1) {
-        store<u8>(ANSWERS + key, load<u8>(ANSWERS + key) | (present << age));
-      } else {
-        const high = <u32>(candidate >> 32);
-        store<u64>(CANDIDATES + (passed << 3), joinHalves(nextLineState(<u32>candidate, high), high));
-        store<u16>(CANDIDATE_KEYS + (passed << 1), key);
-        passed += present;
-      }
-    }
-    count = passed;
-  }
-}
-
-/** Key by key, since whether a key is new depends on those before it. Every key of the run is a candidate here. */
-function addCandidates(plane: u32, age: u32, count: u32): void {
-  const visits = linesPerKey;
-  const probes = probesPerLine;
-  for (let key: u32 = 0, at: usize = 0; key < count; key++) {
-    if (key % FETCH_KEYS == 0) {
-      locate(plane, CANDIDATES + (key << 3), min(count - key, FETCH_KEYS), visits);
-      at = ADDRESSES;
-    }
-    const candidate = load<u64>(CANDIDATES + (key << 3));
-    let present: u32 = 1;
-    for (let state = <u32>candidate, left = visits; ; state = nextLineState(state, <u32>(candidate >> 32))) {
-      const line = load<usize>(at);
-      at += 4;
-      if (line != OUTSIDE) present &= visitLine(line, state, probes, ADD);
-      if (--left == 0) break;
-    }
-    store<u8>(ANSWERS + key, load<u8>(ANSWERS + key) | (present << age));
-  }
-}
-
-/** A plane at a time, which gives the answers of single calls since no plane depends on another. */
 export function probeRun(action: u32, count: u32): u32 {
-  const live = livePlanes;
-  const overlap = overlapping;
-  const written: u32 = action == TEST ? 0 : 1 + overlap;
-  for (let key: u32 = 0; key < count; key += 8) store<u64>(ANSWERS + key, 0);
-  for (let age: u32 = 0; age < live; age++) {
-    const plane = planeOfAge(age);
-    const candidates = chooseCandidates(plane, count);
-    if (age < written) addCandidates(plane, age, candidates);
-    else testCandidates(plane, age, candidates);
+  const step = fetching ? FETCH_KEYS : count;
+  for (let from: u32 = 0; from < count; from += step) {
+    const hashes = HASHES + (from << 3);
+    const keys = min(step, count - from);
+    if (fetching) fetchKeys(action == TEST ? 0 : 1 + overlapping, hashes, keys);
+    if (action == TEST) findAges(hashes, ANSWERS + from, keys);
+    else addKeys(hashes, ANSWERS + from, keys);
   }
   let presentKeys: u32 = 0;
-  for (let at: usize = ANSWERS, end = at + count; at < end; at++) {
-    const age = ageOfFound(load<u8>(at), live, overlap);
-    if (written) tally(age);
-    store<u8>(at, u32(age < live));
-    presentKeys += u32(age < live);
+  for (let at: usize = ANSWERS, end = at + count, live = livePlanes; at < end; at++) {
+    const present = u32(<u32>load<u8>(at) < live);
+    store<u8>(at, present);
+    presentKeys += present;
   }
   return presentKeys;
 }
