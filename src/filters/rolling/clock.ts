@@ -18,10 +18,17 @@ export interface ClockOptions {
 /** About 70,000 years. Up to here, `periodAt` is exact. */
 const MAX_TIME = 2 ** 51;
 
+/**
+ * Looks `Date.now` up at each call, so that a test's fake timers apply.
+ * @internal
+ */
+export function systemClock(): number {
+  return Date.now();
+}
+
 /** @internal */
 export function checkClock(now: unknown): Clock {
-  // Looked up at each call, so that a test's fake timers apply.
-  if (now === undefined) return () => Date.now();
+  if (now === undefined) return systemClock;
   if (typeof now === 'function') return now as Clock;
   throw typeError('now', 'a function that returns milliseconds', now);
 }

@@ -8,7 +8,6 @@ import { Clock, periodAt } from './clock';
 import { Design, planeCapacity } from './design';
 import { countExpired, emptyLedger, Ledger, selectPlanes, storePlanOfDesign } from './ledger';
 
-const LINE_WORDS = LINE_BYTES / 4;
 /** The kernels' tallies have 32 bits, so they are collected at least this often. */
 const MAX_HEADROOM = 2 ** 29;
 /** Fewer keys than this are quicker to add one by one than as a run. */
@@ -179,11 +178,12 @@ export class Generations extends Store {
   }
 
   private clearPlane(plane: number): void {
-    const stride = this.design.planes * LINE_WORDS;
+    const lineWords = LINE_BYTES / 4;
+    const stride = this.design.planes * lineWords;
     for (const { block } of this.windows) {
       const { words } = block;
-      for (let line = plane * LINE_WORDS; line < words.length; line += stride) {
-        for (let at = line; at < line + LINE_WORDS; at += 4)
+      for (let line = plane * lineWords; line < words.length; line += stride) {
+        for (let at = line; at < line + lineWords; at += 4)
           words[at] = words[at + 1] = words[at + 2] = words[at + 3] = 0;
       }
     }

@@ -1,15 +1,15 @@
 import { LINE_BITS } from '../../kernel/abi/memory-map';
 import { pageOf } from '../../kernel/js/layout';
 import type { FilterKind } from '../kind';
-import { checkClock } from './clock';
+import { systemClock } from './clock';
 import { countExpired, liveErrorRate, liveKeys, selectPlanes, storePlanOfDesign } from './ledger';
 import { rollingCodec } from './rolling-filter';
 import { generationsInHeader } from './saved-generations';
 
 export const ROLLING_KIND: FilterKind = {
-  codec: rollingCodec(checkClock(undefined)),
+  codec: /* @__PURE__ */ rollingCodec(systemClock),
   codecWithClock: rollingCodec,
-  lookupsOf(header, now = checkClock(undefined)) {
+  lookupsOf(header, now = systemClock) {
     const [design, ledger] = generationsInHeader(header);
     const { planes, shape } = design;
     let leftOut = 0;
