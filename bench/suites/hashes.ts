@@ -38,6 +38,22 @@ function once<Input>(input: Input, hash: (input: Input) => unknown): Work {
   return () => hash(input);
 }
 
+interface Stream {
+  update(piece: Uint8Array): unknown;
+  digest(): unknown;
+}
+
+const PIECES = 256;
+
+function inPieces(pieceBytes: number, create: () => Stream): Work {
+  const pieces = Array.from({ length: PIECES }, () => randomBytes(pieceBytes));
+  return () => {
+    const hash = create();
+    for (const piece of pieces) hash.update(piece);
+    return hash.digest();
+  };
+}
+
 const short = '10-byte strings';
 const urls = '60-byte URLs';
 
@@ -48,4 +64,6 @@ export const cases: Case[] = [
   hashCase(`xxhash64, ${short}`, KEYS, (our) => eachKey(short, our.xxhash64), (peer) => eachKey(short, peer.h64), 2),
   hashCase(`xxhash32Many, ${urls}`, KEYS, (our) => once(makeKeys(urls, KEYS), our.xxhash32Many), (peer) => eachKey(urls, peer.h32), 2),
   hashCase('xxhash64, 1 MB', 1, (our) => once(randomBytes(2 ** 20), our.xxhash64), (peer) => once(randomBytes(2 ** 20), peer.h64Raw), 1),
+  hashCase('createXxhash64, 64 KiB pieces', PIECES, (our) => inPieces(65536, our.createXxhash64), (peer) => inPieces(65536, peer.create64), 1.2),
+  hashCase('createXxhash64, 100-byte pieces', PIECES, (our) => inPieces(100, our.createXxhash64), (peer) => inPieces(100, peer.create64), 1),
 ];

@@ -77,6 +77,24 @@ function mixCase(kind: Kind, size: number, ratio: number): Case {
   };
 }
 
+/** Deletes and inserts one member over and over, or each in turn. */
+function churnCase(kind: Kind, size: number): Case {
+  const churning = (busy: number) => (): Work => {
+    const items = itemsOf(kind, size);
+    const pool = new RandomPool(items);
+    return () => {
+      for (let i = 0; i < size; i++) if (pool.delete(items[i % busy])) pool.insert(items[i % busy]);
+      return pool.size;
+    };
+  };
+  return {
+    name: `delete and insert again, ${size.toLocaleString('en')} ${kind}`,
+    operations: size,
+    contenders: { 'one member': churning(1), 'each in turn': churning(size) },
+    targets: [{ ours: 'one member', peer: 'each in turn', ratio: 0.8 }],
+  };
+}
+
 /** Goes past the 2^24 entries of a `Map`, in a Node without flags. */
 function hugeCase(kind: string, itemOfI: string): Case {
   const script = `
@@ -102,6 +120,8 @@ export const cases: Case[] = [
   ...(['integers', '10-byte strings', '60-byte URLs', 'objects'] as const).flatMap((kind) =>
     [100, 100_000].map((size) => mixCase(kind, size, 0.8))
   ),
+  churnCase('objects', 50_000),
+  churnCase('10-byte strings', 50_000),
   hugeCase('integers', 'i'),
   hugeCase('strings', "'user:' + i"),
   hugeCase('objects', '{ i }'),

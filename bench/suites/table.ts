@@ -72,6 +72,22 @@ function sumOf(table: Table, picks: Key[]): number {
   return sum;
 }
 
+/** A table answers in one call. A `Map` takes a loop, which need not even keep its answers. */
+function lookUpAll(table: Table, picks: Key[]): number {
+  return table instanceof wasm.HashTable ? table.getMany(picks).length : sumOf(table, picks);
+}
+
+const setMany: Job = (create, keys) => {
+  const fill = (some: ArrayLike<Key>) => {
+    const values = Int32Array.from({ length: some.length }, (_, i) => i);
+    return () => {
+      const table = create();
+      return (table instanceof wasm.HashTable ? table.setMany(some as Key[], values) : filled(table, some)).size;
+    };
+  };
+  return timed(keys.length, fill(keys), fill(picksOf(keys, 1000)));
+};
+
 const set: Job = (create, keys) => {
   const few = picksOf(keys, 1000);
   const fill = (some: ArrayLike<Key>) => () => filled(create(), some).size;
@@ -79,21 +95,30 @@ const set: Job = (create, keys) => {
 };
 
 /** A string here is the very one that was set, so `Map` has its hash and compares one pointer. */
-const get: Job = (create, keys) => {
-  const table = filled(create(), keys);
-  const picks = picksOf(keys);
-  return timed(picks.length, () => sumOf(table, picks));
-};
+const sameKeys =
+  (lookUp: typeof sumOf): Job =>
+  (create, keys) => {
+    const table = filled(create(), keys);
+    const picks = picksOf(keys);
+    return timed(picks.length, () => lookUp(table, picks));
+  };
 
 /** Each string is equal to a key but new, as when it is read from a file or a request. */
-const getNewStrings: Job = (create, keys) => {
-  const table = filled(create(), keys);
-  const lookUp = (picks: Key[]) => {
-    const copies = picks.map((key) => fresh(key as string));
-    return () => sumOf(table, copies);
+const newStrings =
+  (lookUp: typeof sumOf): Job =>
+  (create, keys) => {
+    const table = filled(create(), keys);
+    const workOn = (picks: Key[]) => {
+      const copies = picks.map((key) => fresh(key as string));
+      return () => lookUp(table, copies);
+    };
+    return timed(MILLION, workOn(picksOf(keys, MILLION)), workOn(picksOf(keys, 1000, -1000)));
   };
-  return timed(MILLION, lookUp(picksOf(keys, MILLION)), lookUp(picksOf(keys, 1000, -1000)));
-};
+
+const get = sameKeys(sumOf);
+const getMany = sameKeys(lookUpAll);
+const getNewStrings = newStrings(sumOf);
+const getManyNewStrings = newStrings(lookUpAll);
 
 const churn: Job = (create, keys) => {
   const table = filled(create(), keys);
@@ -212,6 +237,14 @@ export const cases: Case[] = [
   ]),
   ...[1000, 100_000, MILLION].map((count) => tableCase('get by new strings', getNewStrings, '10-byte strings', count)),
   tableCase('get by new strings', getNewStrings, '10-byte strings', 10 * MILLION, 2),
+  tableCase('getMany', getMany, 'integers', 10 * MILLION, 4),
+  tableCase('getMany', getMany, '10-byte strings', 10 * MILLION, 2),
+  tableCase('getMany by new strings', getManyNewStrings, '10-byte strings', 10 * MILLION, 4),
+  tableCase('getMany by new strings', getManyNewStrings, '60-byte URLs', MILLION),
+  ...KINDS.flatMap((kind) => [
+    tableCase('getMany', getMany, kind, 1000),
+    tableCase('setMany', setMany, kind, 10 * MILLION),
+  ]),
   tableCase('set', set, '60-byte URLs', MILLION),
   tableCase('get by new strings', getNewStrings, '60-byte URLs', MILLION),
   tableCase('slowest set, keys also in an array', slowestWithKeysHeld, '10-byte strings', 10 * MILLION, 20, 'ms'),
