@@ -18,7 +18,7 @@ export class SetBits implements IterableIterator<number> {
     this.word = word & (word - 1);
     const index = at * 32 + lowestBit(word);
     const done = word === 0 || index >= this.array.length;
-    // One object literal, so that the compiler can leave it out altogether.
+    // V8 avoids allocating the result only if it comes from a single object literal.
     return { value: done ? undefined : index, done } as IteratorResult<number>;
   }
 

@@ -22,7 +22,11 @@ export interface HashFamilyOptions extends BackendOptions {
   seed?: number;
 }
 
-/** Any number of independent hash functions, for the price of one pass over the key. */
+/**
+ * Any number of independent hash functions, all worked out from one pass over the key.
+ * @example
+ * new HashFamily({ count: 4, range: 1024 }).indexes('key'); // four integers below 1024
+ */
 export class HashFamily {
   /** How many hash functions. */
   readonly count: number;

@@ -3,14 +3,15 @@ import { xxh64Hasher } from '../kernel/hashing/hashers';
 import type { Key } from '../kernel/keys/keys';
 
 /**
- * The high half of the hash seed: "SHRD". Filters have 0 there. If they shared a hash, the keys of
- * one shard would crowd into a corner of that shard's filter.
+ * The high half of the hash seed: "SHRD". Filters use 0. If shards and filters used the same hash, the keys of one
+ * shard would all land in a small part of that shard's filter.
+ * @internal
  */
 export const SHARD_SEED_HIGH = 0x53485244;
 
 const digest = /* @__PURE__ */ new Int32Array(2);
 
-/** The shard of the XXH64 digest with these halves. */
+/** @internal The shard of the XXH64 digest with these halves. */
 export function shardOfHash(low: number, high: number, shards: number): number {
   return Math.floor(((high >>> 0) * 2 ** 21 + (low >>> 11)) * (shards / 2 ** 53));
 }

@@ -1,4 +1,4 @@
-// Converts seeds and digests between bigints and 32-bit words. Two views of one buffer are quicker than bigint arithmetic.
+// Converts seeds and digests between bigints and 32-bit words. Views of one buffer beat bigint arithmetic.
 import { checkSeed, numberError, rangeError } from '../check';
 
 const wide = /* @__PURE__ */ new BigUint64Array(2);

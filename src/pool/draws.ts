@@ -24,7 +24,7 @@ class Sfc32 implements Draws {
     for (;;) {
       const draw = this.next() >>> 1;
       const position = draw % limit;
-      // The last run of `limit` draws is cut short, and would favour low positions.
+      // 2^31 is seldom a multiple of `limit`. Draws in the remainder would favour low positions, so they are redone.
       if (draw - position <= 0x7fffffff - limit + 1) return position;
     }
   }

@@ -8,16 +8,16 @@ import { ABSENT } from './wide-map';
 
 /** V8 ends the process when an array outgrows about twice this. */
 const MAX_MEMBERS = 2 ** 26;
-/** A string carries the hash that `Map` uses. Hashing it anew pays only if it is short and the pool outgrows the caches. */
+/** `Map` reuses the hash that V8 stores in a string, so the index is faster only for short strings in a large pool. */
 const LARGE_POOL = 2 ** 16;
 const SHORT_STRING = 96;
 /** V8 hashes a longer string by its length alone, so a `Map` of them takes quadratic time. */
 const LONGEST_MAP_STRING = 16383;
 
 /**
- * Distinct values in an array without gaps, and the position of each. Numbers, and the strings for which
- * it pays, are found through the hash table's index, where a reference is a position plus 1.
- * Only a `Map` can hash the identity of other values.
+ * Distinct values in an array without gaps, and the position of each. Numbers and some strings are found through
+ * the hash table's index, where a reference is a position plus 1. The rest go to `Positions`, since only the runtime
+ * can hash an object's identity.
  */
 export class Members<T> {
   readonly items: T[] = [];
@@ -29,7 +29,7 @@ export class Members<T> {
   /** The hash of each indexed member by position, so that moving one does not read it. */
   private hashes = new Int32Array(16);
   private large = false;
-  /** No two 32-bit integers share a hash, so until something else is indexed they need no comparing. */
+  /** No two 32-bit integers share a hash, so while nothing else is indexed, an equal hash proves a match. */
   private onlyInt32 = true;
 
   constructor(backend: Backend | undefined) {
@@ -79,7 +79,7 @@ export class Members<T> {
     return length <= SHORT_STRING ? this.large : length > LONGEST_MAP_STRING && length <= MAX_KEY_BYTES / 2;
   }
 
-  /** Leaves the index at the item's entry, or where that would go. */
+  /** Returns the item's reference or NONE. The index's search stays at its entry, or where that would go. */
   private find(item: T): number {
     const { hasher } = this;
     if (typeof item !== 'number') {
@@ -110,6 +110,7 @@ export class Members<T> {
     if (!isInt32(item)) this.onlyInt32 = false;
   }
 
+  /** Removes the member at a position from the index. */
   private leave(position: number): void {
     const { index } = this;
     let reference = index.first(this.hashes[position]);
@@ -117,6 +118,7 @@ export class Members<T> {
     index.remove();
   }
 
+  /** Moves the last member to the position of a deleted one. */
   private fillGap(gap: number): void {
     const { items, hashes } = this;
     const item = items.pop() as T;

@@ -21,7 +21,12 @@ function swap<T>(items: T[], a: number, b: number): void {
   items[b] = item;
 }
 
-/** A set of any values, equal as in `Set`, that inserts, deletes and draws a random member in O(1). */
+/**
+ * A set of any values, equal as in `Set`, that inserts, deletes and draws a random member in O(1).
+ * @example
+ * const servers = new RandomPool(['a', 'b', 'c']);
+ * servers.getRandom(); // 'a', 'b' or 'c'
+ */
 export class RandomPool<T = unknown> implements Iterable<T> {
   /** @internal */
   private members!: Members<T>;
@@ -77,7 +82,7 @@ export class RandomPool<T = unknown> implements Iterable<T> {
   sample(n: number): T[] {
     const { items } = this.members;
     checkInteger('n', n, 0, items.length);
-    // The first steps of a Fisher-Yates shuffle, then undone. All are drawn first, since `random` may throw.
+    // Takes the first steps of a Fisher-Yates shuffle, and then undoes them. It draws first, since `random` may throw.
     const picks: number[] = [];
     for (let i = 0; i < n; i++) picks.push(i + this.draws.below(items.length - i));
     for (let i = 0; i < n; i++) swap(items, i, picks[i]);
@@ -86,16 +91,16 @@ export class RandomPool<T = unknown> implements Iterable<T> {
     return sample;
   }
 
-  /** Removes every member. The draws go on where they were. */
+  /** Removes every member. It does not restart the random generator. */
   clear(): void {
     this.members = new Members(this.backend);
   }
 
-  /** Visits once each member that is there when the loop starts, unless it is gone by its turn. */
+  /** Visits each member that is there when the loop starts, unless it has been deleted since. */
   *[Symbol.iterator](): IterableIterator<T> {
     const { members } = this;
     const { removals } = members;
-    // A copy, since a deletion would move the last member behind the loop.
+    // Walks a copy, since a deletion could move the last member to a place that the loop has passed.
     for (const item of members.items.slice()) {
       if ((this.members === members && members.removals === removals) || this.has(item)) yield item;
     }

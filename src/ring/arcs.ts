@@ -14,7 +14,7 @@ export interface Arc {
   to: string | undefined;
 }
 
-/** Who owns the position `start`, and how far on that is sure to hold. */
+/** The owner of the position `start`, and the last position before the owner may change. */
 function arcFrom(circle: Circle, start: number): { member: Member | undefined; end: number } {
   const points = circle.points();
   const slot = points.find(start | 0);
@@ -23,6 +23,7 @@ function arcFrom(circle: Circle, start: number): { member: Member | undefined; e
   return { member, end: member && point >= start ? point : RING_SIZE - 1 };
 }
 
+/** @internal */
 export function sharesOf(circle: Circle): Map<string, number> {
   const lengths = new Map<Member | undefined, number>();
   for (let start = 0; start < RING_SIZE; ) {
@@ -33,6 +34,7 @@ export function sharesOf(circle: Circle): Map<string, number> {
   return new Map(Array.from(circle.members, ([name, member]) => [name, (lengths.get(member) ?? 0) / RING_SIZE]));
 }
 
+/** @internal */
 export function changedArcs(before: Circle, after: Circle): Arc[] {
   const arcs: Arc[] = [];
   let last: Arc | undefined;

@@ -5,7 +5,7 @@ import type { Key } from '../kernel/keys/keys';
 import type { Circle, Member } from './circle';
 import { BALANCER_OPTIONS, checkName } from './nodes';
 
-/** Keeps rounding from lifting a whole number over itself: 1.1 × 100 is 110.00000000000001. */
+/** Cancels rounding errors: 1.1 × 100 is 110.00000000000001, which would allow a load of 111. */
 const JUST_UNDER_ONE = 1 - 2 ** -48;
 
 /** The options of `HashRing#balancer`. */
@@ -29,7 +29,7 @@ export class Balancer {
    * @internal
    */
   private readonly loads!: Map<string, number>;
-  /** @internal The totals are over the nodes that had points at this revision of the circle. */
+  /** @internal The revision of the circle that the two totals are for. They cover only the nodes that have points. */
   private revision!: number;
   /** @internal */
   private totalLoad!: number;
@@ -54,7 +54,7 @@ export class Balancer {
     if (points.size === 0) throw new RangeError('there is no node to acquire: the ring is empty');
     this.followRing();
     const room = this.loadFactor * (this.totalLoad + 1) * JUST_UNDER_ONE;
-    // The nodes' parts of the room add up to more than their loads, so this ends within one turn.
+    // The nodes' limits add up to more than their loads, so some node has room and the loop ends.
     for (let slot = points.find(position); ; slot = points.next(slot)) {
       const { name, weight } = circle.memberAt(slot) as Member;
       const load = this.loadOf(name);

@@ -4,7 +4,7 @@ import { MAX_POINTS, Placement, RankedNode } from './placement';
 import { PointTable, TieBreak } from './point-table';
 
 export interface Member extends RankedNode {
-  /** Its number in the table. A removed member's is used again. */
+  /** The number that stands for it in the table. The numbers of removed members are reused. */
   readonly owner: number;
   /** How many of its points are in the table. */
   placed: number;
@@ -21,9 +21,10 @@ export class Circle {
   /** How many members have points in the table. Ketama may leave a light server without any. */
   placedMembers = 0;
   private table = new PointTable();
-  /** Starts with the owner of an empty slot. */
+  /** Members by their numbers. Number 0 means that a slot has no owner. */
   private byOwner: (Member | undefined)[] = [undefined];
   private freeOwners: number[] = [];
+  /** What the members count towards MAX_POINTS. */
   private allowance = 0;
   private readonly changed = new Set<Member>();
   private settled = true;
@@ -93,13 +94,13 @@ export class Circle {
     return true;
   }
 
-  /** The table, brought up to date. This may hash, and so overwrite the scratch space. */
+  /** The table, brought up to date. This may hash, so do not call it while reading a batch's digests. */
   points(): PointTable {
     if (!this.settled) this.settle();
     return this.table;
   }
 
-  /** Whose point is in a slot of `points()`. */
+  /** The member whose point a slot of `points()` shows. */
   memberAt(slot: number): Member | undefined {
     return this.byOwner[this.table.ownerAt(slot)];
   }
@@ -118,7 +119,7 @@ export class Circle {
     const members = [...(placement.relative ? this.members.values() : this.changed)];
     const totalWeight = members.reduce((total, { weight }) => total + weight, 0);
     const counts = members.map((member) => placement.pointCountOf(member, totalWeight, members.length));
-    // Points leave first, so that the table never holds more than it is sized for.
+    // Remove points before adding any, so that the table never holds more than it is sized for.
     members.forEach((member, i) => this.place(member, Math.min(member.placed, counts[i])));
     const size = members.reduce((total, { placed }, i) => total + counts[i] - placed, table.size);
     table.fit(size, this.precedes);
@@ -127,7 +128,7 @@ export class Circle {
     this.settled = true;
   }
 
-  /** Leaves the member's first `count` points in the table. Only those that come or go are hashed. */
+  /** Adds or removes points until the table holds the member's first `count`. */
   private place(member: Member, count: number): void {
     const { placement, table, precedes } = this;
     const { name, owner, placed } = member;

@@ -17,12 +17,21 @@ import { RingOptions, StandardPlacement } from './standard';
 /** Up to this many replicas, searching the result for a repeat beats keeping a `Set`. */
 const FEW_REPLICAS = 16;
 
-/** Consistent hashing: a key belongs to the node of the first point clockwise, so a change of nodes moves few keys. */
+/**
+ * Consistent hashing: a key belongs to the node of the first point clockwise, so a change of nodes moves few keys.
+ * @example
+ * const ring = new HashRing({ a: 1, b: 2 });
+ * ring.get('user:42'); // 'b'
+ */
 export class HashRing {
   /** @internal */
   private readonly circle!: Circle;
 
-  /** Placement depends on the nodes, their weights and the options, and on nothing else. */
+  /**
+   * Placement depends on the nodes, their weights and the options, and on nothing else.
+   * @param nodes An array of names, or an object or a `Map` from names to weights.
+   * @throws TypeError if an object of nodes has the name of an option. Use a `Map` for a node of such a name.
+   */
   constructor(nodes?: RingNodes, options?: RingOptions);
   /** @internal */
   constructor(circle: Circle);

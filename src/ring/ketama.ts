@@ -31,7 +31,7 @@ function ketamaKey(key: Key): Key {
   throw keyError(key);
 }
 
-/** The placement of libketama and npm's `hashring`, with their quirks. */
+/** @internal The placement of libketama and npm's `hashring`, with their quirks. */
 export class KetamaPlacement implements Placement {
   readonly name = 'ketama';
   readonly relative = true;
@@ -73,12 +73,12 @@ export class KetamaPlacement implements Placement {
     return vnodes === 0 || vnodes === this.options.digestsPerServer ? node : { ...node, vnodes };
   }
 
-  /** Whatever the weights, servers share out no more than the average for each. */
+  /** Weights only share the points out, so the total is at most the average times the number of servers. */
   allowanceOf({ vnodes = 0 }: RingNode): number {
     return (this.options.digestsPerServer + vnodes) * this.options.pointsPerDigest;
   }
 
-  /** The order and precision of each operation matter: 7 equal servers get 39 digests from one and 40 from the other. */
+  /** Rounds exactly as each flavor does: 7 equal servers get 39 digests each in one flavor and 40 in the other. */
   pointCountOf({ weight, vnodes }: RingNode, totalWeight: number, nodeCount: number): number {
     const { flavor, digestsPerServer, pointsPerDigest } = this.options;
     const round = flavor === 'libketama' ? Math.fround : Number;

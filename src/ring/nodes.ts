@@ -7,9 +7,13 @@ export type RingNodes<Weight = number> =
   | (Iterable<string | readonly [string, Weight]> & object)
   | Readonly<Record<string, Weight>>;
 
+/** @internal */
 export const STANDARD_OPTIONS = ['virtualNodes', 'seed', 'backend'];
+/** @internal */
 export const KETAMA_OPTIONS = ['flavor', 'defaultPort', 'digestsPerServer', 'pointsPerDigest', 'backend'];
+/** @internal */
 export const SERVER_OPTIONS = ['weight', 'vnodes'];
+/** @internal */
 export const BALANCER_OPTIONS = ['loadFactor'];
 
 export interface RingNode {
@@ -19,6 +23,7 @@ export interface RingNode {
   vnodes?: number;
 }
 
+/** @internal */
 export function checkName(name: unknown): string {
   if (typeof name !== 'string') throw typeError('node', 'a string', name);
   if (name === '') throw rangeError('node', 'a name that is not empty', name);
@@ -27,6 +32,7 @@ export function checkName(name: unknown): string {
   return name;
 }
 
+/** @internal */
 export function checkWeight(name: string, weight: unknown): number {
   if (typeof weight === 'number' && weight > 0 && weight < 2 ** 64) return weight;
   throw numberError(`the weight of ${describe(name)}`, 'a number above 0 and below 2^64', weight);
@@ -43,7 +49,7 @@ function refuseOptions(nodes: object): void {
   );
 }
 
-/** Each name with its weight, both still unchecked. */
+/** @internal Each name with its weight, both still unchecked. */
 export function* entriesOf(nodes: unknown): Iterable<readonly unknown[]> {
   if (isIterable(nodes)) {
     for (const item of nodes) yield Array.isArray(item) ? item : [item, 1];

@@ -6,12 +6,12 @@ const POINT = 1;
 /** The tag of the gaps after the last point, whose position is the highest. */
 const UNOWNED = 0;
 
-/** The table is laid out at `IDEAL_LOAD` points a slot, and again once it leaves these bounds. */
+/** The table is laid out at `IDEAL_LOAD` points a slot, and resized when its load leaves these bounds. */
 const MIN_LOAD = 0.25;
 const IDEAL_LOAD = 0.5;
 const MAX_LOAD = 0.7;
 
-/** Room past the last home, for the points that are pushed off it. */
+/** Extra slots at the end, for the points that others push past the last home. */
 const SPARE_SLOTS = 2;
 
 /** Whether owner `a` comes before owner `b` at a position that both have. */
@@ -40,17 +40,17 @@ function fillAllGaps(words: Uint32Array): void {
 }
 
 /**
- * A ring's points in order, with gaps between them. A point's home is the slot as far through the table
- * as the point is round the ring, and it lies there or in the unbroken run after. Points are uniform, so
- * runs are short, and finding, inserting or removing one touches about one cache line. A gap repeats the
- * next point, so most searches end at the first slot that they read.
+ * A ring's points in order, with gaps between them. Scaling a point's position to the size of the table gives its
+ * home slot. It lies there, or a little later if other points are in the way. Points are spread evenly, so finding,
+ * inserting or removing one touches about one cache line. A gap holds a copy of the next point, so most searches end
+ * at the first slot that they read.
  *
  * Positions are passed as signed 32-bit integers, which V8 does not box. A slot is known by its index in `words`.
  */
 export class PointTable {
   size = 0;
   private homes = 0;
-  /** How many points a new layout still waits for. Its gaps are long until then, so they are filled once, at the end. */
+  /** How many points a resized table has yet to receive. Its gaps are filled only after the last, to save time. */
   private awaited = 0;
   /** A position and a tag for each slot. The last slot is always unowned, which ends every search. */
   private words = emptySlots(SPARE_SLOTS);
@@ -85,7 +85,7 @@ export class PointTable {
     return this.words[slot + 3] === UNOWNED ? 0 : slot + 2;
   }
 
-  /** Call it after removing and before inserting. The table can be read again once it holds `size` points. */
+  /** Resizes for `size` points. Call it after removals and before insertions. Do not read until all are in. */
   fit(size: number, precedes: TieBreak): void {
     if (size >= MIN_LOAD * this.homes && size <= MAX_LOAD * this.homes) return;
     const old = this.words;

@@ -1,4 +1,4 @@
-// A ring as JSON: what it was made from, and not its points.
+// A ring's JSON holds its nodes and options. The points are worked out again on loading.
 import { checkOptions, describe, typeError } from '../check';
 import { FormatError } from '../format/format-error';
 import { parseSavedJSON } from '../format/json';
@@ -45,6 +45,7 @@ function checksumOf({ placement, members }: Circle): number {
   return checksum >>> 0;
 }
 
+/** @internal */
 export function saveCircle(circle: Circle): SavedRing {
   const { placement, members } = circle;
   return {
@@ -83,6 +84,7 @@ function circleOf(saved: SavedRing, backend: Backend | undefined): Circle {
   }
 }
 
+/** @internal */
 export function loadCircle(json: unknown, backend: Backend | undefined): Circle {
   // A bad backend is the caller's mistake, and must not pass for damage.
   xxh32Hasher(backend);

@@ -19,7 +19,7 @@ export interface RingOptions extends BackendOptions {
   seed?: number;
 }
 
-/** bitloom's own placement, in which a node's points depend on that node alone. */
+/** @internal bitloom's own placement, in which a node's points depend on that node alone. */
 export class StandardPlacement implements Placement {
   readonly name = 'standard';
   readonly relative = false;
@@ -58,7 +58,7 @@ export class StandardPlacement implements Placement {
     return Math.max(1, Math.round(weight * this.options.virtualNodes));
   }
 
-  /** The name's digest seeds the hash of each point's number. Joined as text, `s1` + `11` would be `s11` + `1`. */
+  /** Hashes each point's number, seeded by the name. Joining the two as text would confuse `s1`, 11 with `s11`, 1. */
   pointsOf(name: string, from: number, to: number, visit: (position: number) => void): void {
     const hasher = xxh64Hasher(this.backend);
     const numbers = new Int32Array(to - from);

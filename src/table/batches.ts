@@ -99,6 +99,7 @@ function findCandidates<V>({ others }: Entries<V>, start: number, end: number): 
   for (let i = start; i < end; i++) references[i] = others.first(digests[i]);
 }
 
+/** Looks up some keys from `from` on, and returns how many. So does `findOthers`. */
 function findNumbers<V>(entries: Entries<V>, keys: ArrayLike<unknown>, from: number, answers: Answers): number {
   const { references } = group();
   const count = fetchNumbers(entries, keys, from);
@@ -143,7 +144,7 @@ export function findAll<V>(entries: Entries<V>, keys: ArrayLike<unknown>, answer
   }
 }
 
-/** The two functions below store some keys from `from` on, with the values from `first` on, and return how many. */
+/** Stores some keys from `from` on, with the values from `first` on, and returns how many. So does `setOthers`. */
 function setNumbers<V>(
   entries: Entries<V>,
   keys: ArrayLike<unknown>,

@@ -1,7 +1,7 @@
 import type { Key } from '../kernel/keys/keys';
 import { FLAG_A, FLAG_B, highHalfOf, isNumberTag, unpackKey, wordCountOf } from '../kernel/keys/exact-form';
 
-// The words of a record. Its length is even, so that the value is aligned.
+// The words of a record. A record has an even number of them, so that its value is aligned as a double.
 /** A double, or with BOXED an index into `boxes`. */
 const VALUE = 0;
 const TAG = 2;
@@ -21,7 +21,7 @@ export function recordWords(tag: number): number {
 }
 
 /**
- * A run of a table's records, oldest first. A record is named by its first word, `at`.
+ * A block of a table's records, oldest first. `at` is the index of a record's first word.
  * Its serial number is the count of all the words appended to the table before it, and never changes.
  */
 export class Chunk<V> {
@@ -36,7 +36,7 @@ export class Chunk<V> {
   /** Of the records that are not deleted. */
   liveCount = 0;
   liveWords = 0;
-  /** Set once the records are elsewhere, for the iterators that stand here. */
+  /** Set once the records have moved or been cleared, so that an iterator in this chunk looks for its place again. */
   retired = false;
 
   /** `trailer` is 0 for a chunk of new records and SERIAL_WORDS for a chunk of moved ones. */
@@ -100,7 +100,7 @@ export class Chunk<V> {
 
   setValue(at: number, value: V): void {
     const { words } = this;
-    // A record keeps its box, or values of alternating types would each take a new one.
+    // A boxed record stays boxed. Otherwise setting a number and an object in turn would add a box each time.
     if (words[at + TAG] & BOXED) {
       this.boxes[words[at + VALUE]] = value;
     } else if (typeof value === 'number') {

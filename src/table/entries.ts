@@ -6,10 +6,10 @@ import { KeyHasher } from './key-hasher';
 import { offsetOf, RecordLog } from './record-log';
 import { NONE, NOTED, PLAIN, SlotIndex } from './slot-index';
 
-/** As many as an index of 2^29 slots takes. */
+/** A little under three quarters of 2^29 slots, the largest index. */
 export const MAX_ENTRIES = 400_000_000;
 
-/** Flipped in a note, so that the one value without a note is -2^31 and not 0. */
+/** A note is a value with its sign bit flipped. A note of 0 means none, so only the rare -2^31 cannot have one. */
 const SIGN = 1 << 31;
 
 /** The tag and the check word hold all of a number key. */
@@ -27,8 +27,9 @@ export function numberTag(key: number): number {
 }
 
 /**
- * A table's log of records, and the two indexes that find them. No two 32-bit keys share a hash, so where
- * the value has 32 bits too, a copy of it in the slot's note answers a lookup with one cache miss, not two.
+ * A table's log of records, and the two indexes that find them: one for numbers and one for other keys.
+ * Where a key and its value are both 32-bit integers, the slot holds a copy of the value, called its note. No two such
+ * keys share a hash, so the note answers a lookup without reading the record.
  */
 export class Entries<V> {
   readonly hasher: KeyHasher;
@@ -59,7 +60,7 @@ export class Entries<V> {
     return reference === NONE ? undefined : this.log.chunkOf(reference).valueAt(offsetOf(reference));
   }
 
-  /** The reference of a key's record, or NONE. Leaves the key's index at its entry, or where that would go. */
+  /** The reference of a key's record, or NONE. The index's search stays at its entry, or where that would go. */
   find(key: Key): number {
     return typeof key === 'number' ? this.findNumber(numberTag(key), key | 0) : this.findOther(key);
   }
@@ -144,7 +145,15 @@ export class Entries<V> {
     return this.log.chunkOf(reference).holds(offsetOf(reference), tag, words, at);
   }
 
-  private store(index: SlotIndex, reference: number, tag: number, check: number, words: Int32Array, at: number, value: V): void {
+  private store(
+    index: SlotIndex,
+    reference: number,
+    tag: number,
+    check: number,
+    words: Int32Array,
+    at: number,
+    value: V
+  ): void {
     if (reference !== NONE) return this.log.chunkOf(reference).setValue(offsetOf(reference), value);
     if (this.size >= MAX_ENTRIES) throw new RangeError(`the table is full: it holds ${MAX_ENTRIES} entries`);
     index.makeRoom();

@@ -133,7 +133,7 @@ export class HashTable<V = unknown, K extends Key = Key> implements Iterable<[K,
     return this.settled().delete(key);
   }
 
-  /** Removes every entry, and lets go of their memory. */
+  /** Removes every entry, and frees their memory. */
   clear(): void {
     this.settled().clear();
   }

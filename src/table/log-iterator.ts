@@ -2,8 +2,8 @@ import type { Chunk } from './chunk';
 import type { RecordLog } from './record-log';
 
 /**
- * Walks a table's records as a `Map` iterator does, whatever changes meanwhile. It finds its place again
- * by serial number, so the table need not know of it, and one that is abandoned holds one chunk at most.
+ * Walks a table's records as a `Map` iterator does, whatever changes meanwhile. When records move, it finds its
+ * place again by serial number. So the table need not track its iterators, and an abandoned one holds only one chunk.
  */
 export class LogIterator<V, Item> implements IterableIterator<Item> {
   /** The last record visited. */
@@ -18,7 +18,7 @@ export class LogIterator<V, Item> implements IterableIterator<Item> {
 
   next(): IteratorResult<Item> {
     const chunk = this.advance();
-    // V8 does away with the result only if one literal makes it.
+    // V8 avoids allocating the result only if it comes from a single object literal.
     return { value: chunk && this.read(chunk, this.at), done: !chunk } as IteratorResult<Item>;
   }
 

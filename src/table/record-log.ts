@@ -1,6 +1,6 @@
 import { Chunk, recordWords, SERIAL_WORDS } from './chunk';
 
-/** A reference is a chunk's id above the offset of a record, which is counted in pairs of words. */
+/** A reference has a chunk's id in its high bits, and a record's offset, in pairs of words, in these low bits. */
 const OFFSET_BITS = 15;
 const MAX_CHUNKS = 2 ** (32 - OFFSET_BITS) - 1;
 /** 256 KiB, which bounds the work of one compaction. A longer record has a chunk to itself. */
@@ -19,12 +19,12 @@ function referenceTo(chunk: Chunk<unknown>, at: number): number {
   return (chunk.id << OFFSET_BITS) | (at >> 1);
 }
 
-/** Told that the record with this tag and check word has a new reference. */
+/** Called when compaction gives the record with this tag and check word a new reference. */
 export type MoveListener = (tag: number, check: number, from: number, to: number) => void;
 
 /**
  * A table's records in the order of their insertion. It grows by adding chunks, so growth copies nothing.
- * A chunk that is mostly waste is replaced, along with any small neighbours, by one that just fits.
+ * A chunk that is mostly waste is replaced, along with any small neighbours, by one that fits the live records.
  */
 export class RecordLog<V> {
   /** Stored so that the optimiser keeps the reads of `prefetch`. */
@@ -129,7 +129,7 @@ export class RecordLog<V> {
     if (this.chunks.length >= MAX_CHUNKS - SPARE_CHUNKS) {
       throw new RangeError(`the table is full: its keys fill ${this.chunks.length} blocks of memory`);
     }
-    // As large as all that is stored, so that a small table stays small.
+    // The new chunk doubles the room, up to CHUNK_WORDS, so that a small table stays small.
     let stored = 0;
     for (let i = 0; i < this.chunks.length && stored < CHUNK_WORDS; i++) stored += this.chunks[i].liveWords;
     const capacity = Math.max(Math.min(stored, CHUNK_WORDS), MIN_CHUNK_WORDS, length);

@@ -7,8 +7,8 @@ export const QUEUE_FROM = 2 ** 16;
 const LENGTH = 64;
 
 /**
- * Holds back a run of `set` calls with number keys and values, which return nothing that depends on the
- * table. Their slots are then fetched from memory all at once, instead of one after the other.
+ * Delays consecutive `set` calls with number keys and values, so that their slots can be fetched from memory together.
+ * This is safe because `set` returns nothing that depends on the table, and every other call flushes the queue first.
  */
 export class SetQueue<V> {
   count = 0;
@@ -18,7 +18,7 @@ export class SetQueue<V> {
 
   constructor(private readonly entries: Entries<V>) {}
 
-  /** Returns false where the queue might not fit without allocating, since `flush` must not fail. */
+  /** Returns false if storing a full queue might allocate memory, since `flush` must not fail. */
   offer(key: number, value: number): boolean {
     const { count, entries } = this;
     if (count === 0 && !this.fits()) return false;

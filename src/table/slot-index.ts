@@ -8,11 +8,11 @@ const NOTE = 2;
 export const PLAIN = 2;
 export const NOTED = 3;
 
-/** Searches end at an empty slot, and 8 slots still have one after the insertion that starts a resize. */
+/** A search needs an empty slot to stop at. With 8 slots, one is left even after the insertion that starts a resize. */
 const MIN_BITS = 3;
 /** While the index is resized, each lookup moves the entries of this many home slots. */
 const HOMES_PER_STEP = 128;
-/** So many keys with one 32-bit hash are no accident. */
+/** This many keys with one 32-bit hash must have been built to collide. */
 const CROWD = 8;
 /** Most searches end within this many words of their home, which may be in the next cache line. */
 const PREFETCH_WORDS = 9;
@@ -68,7 +68,7 @@ function touchHomes(
  */
 export class SlotIndex {
   size = 0;
-  /** Whether keys were made to collide. The owner then turns to a hash that cannot be steered. */
+  /** Whether keys were made to collide. The owner then uses a second hash, which an attacker cannot predict. */
   crowded = false;
   /** The hash last given to `first`. */
   hash = 0;
@@ -113,8 +113,8 @@ export class SlotIndex {
   }
 
   /**
-   * The note of the first entry with this hash. NONE proves nothing. This is short, so that the processor
-   * waits for the memory of several lookups at once.
+   * The note of the first entry with this hash. NONE does not mean that the key is absent. This is kept short,
+   * so that the processor can wait for the memory of several lookups at once.
    */
   peek(hash: number): number {
     if (this.resized !== undefined) return NONE;
@@ -177,7 +177,7 @@ export class SlotIndex {
     let gap = this.at;
     for (let at = this.after(gap, slots); slots[at + REFERENCE] !== NONE; at = this.after(at, slots)) {
       const home = this.homeOf(slots[at + HASH], slots);
-      // It stays if its home lies after the gap and not after itself, going round the end.
+      // An entry must stay if its home lies between the gap and its slot. The XOR allows for wrapping round the end.
       if (((gap - home) ^ (at - home) ^ (at - gap)) < 0) continue;
       copySlot(slots, at, slots, gap, width);
       gap = at;
@@ -227,7 +227,7 @@ export class SlotIndex {
     this.resizedShift = shift;
   }
 
-  /** Copies the entries of the next few homes. The originals stay, as no search for them comes here again. */
+  /** Copies the entries of the next few homes. The originals can stay, since searches for them now use the new slots. */
   private sweep(resized: Int32Array): void {
     const { slots, shift, swept, width } = this;
     const mask = maskOf(shift);
@@ -240,7 +240,7 @@ export class SlotIndex {
       }
       const hash = slots[at + HASH];
       const home = hash >>> shift;
-      // An entry that has wrapped around the end counts when `slot` has too.
+      // The last test skips an entry that has wrapped round the end, until `slot` has passed the end too.
       if (home < swept || home >= end || (slot - home) >>> 0 > mask) continue;
       let to = this.homeOf(hash, resized);
       while (resized[to + REFERENCE] !== NONE) to = this.after(to, resized);

@@ -2,7 +2,16 @@
 import { isBytes } from '../../check';
 import { RUN, TEXT_BYTES } from '../abi/memory-map';
 import type { Backend } from '../interfaces';
-import { BIGINT, byteLengthOf, BYTES, makeTag, MAX_KEY_BYTES, NEGATIVE_BIGINT, packString, wordCountOf } from '../keys/exact-form';
+import {
+  BIGINT,
+  byteLengthOf,
+  BYTES,
+  makeTag,
+  MAX_KEY_BYTES,
+  NEGATIVE_BIGINT,
+  packString,
+  wordCountOf,
+} from '../keys/exact-form';
 import { keyError, writeKey } from '../keys/keys';
 import type { Workspace } from '../memory/workspace';
 import { copyValues } from '../results';
@@ -97,7 +106,7 @@ export class ExactHasher {
     return count;
   }
 
-  /** Brings strings, which may lie all over the heap, into the cache together. Returns the index of the first number. */
+  /** Brings strings from all over the heap into the cache together. Stops at a number, and returns where. */
   private prefetch(keys: ArrayLike<unknown>, from: number, to: number): number {
     let end = from;
     let touched = 0;
@@ -114,7 +123,8 @@ export class ExactHasher {
   private write(key: unknown, at: number): number {
     const { scratch } = this;
     if (typeof key === 'string') return packString(key, scratch.textWords, at);
-    if (typeof key === 'bigint') return makeTag(key < 0n ? NEGATIVE_BIGINT : BIGINT, writeKey(scratch, key, 4 * at) - 4 * at);
+    if (typeof key === 'bigint')
+      return makeTag(key < 0n ? NEGATIVE_BIGINT : BIGINT, writeKey(scratch, key, 4 * at) - 4 * at);
     const { length } = key as Uint8Array;
     scratch.textWords[at + (length >> 2)] = 0;
     writeKey(scratch, key, 4 * at);

@@ -12,7 +12,7 @@ const UTF16 = 4;
 export const BYTES = 5;
 
 const KIND_MASK = 7;
-/** Two bits of a tag that are left to whoever stores it. */
+/** Two spare bits of a tag, for the use of whatever stores it. */
 export const FLAG_A = 8;
 export const FLAG_B = 16;
 const DETAIL_SHIFT = 5;
@@ -27,7 +27,7 @@ export function isInt32(value: unknown): value is number {
   return typeof value === 'number' && (value | 0) === value;
 }
 
-/** `detail` is a number's high half, which a safe integer leaves room for, or any other key's length in bytes. */
+/** `detail` is the high half of a number key, which takes at most 22 bits, or the length in bytes of any other key. */
 export function makeTag(kind: number, detail: number): number {
   return (detail << DETAIL_SHIFT) | kind;
 }

@@ -6,9 +6,9 @@ import { DATA, LINE_BYTES, TEXT, XOR } from '../abi/memory-map';
 import { wordsBinary } from '../wasm/binaries';
 import type { Workspace } from './workspace';
 
-/** A kernel sees one memory, so other bytes visit it in pieces that stay in the first-level cache. */
+/** A WASM kernel sees only one memory, so other bytes are copied there, in pieces that fit the first-level cache. */
 const PIECE_BYTES = 16 * 1024;
-/** Below this many words, JS is done before a piece has been copied. */
+/** For fewer words than this, JS is quicker than copying them and calling WASM. */
 const MIN_WASM_WORDS = 64;
 const LINE_WORDS = 16;
 
@@ -17,7 +17,7 @@ function kernelIn(workspace: Workspace): WordKernel {
 }
 
 function usesWasm(block: Block, words: number): boolean {
-  return block.scratch.memory !== undefined && words >= MIN_WASM_WORDS;
+  return words >= MIN_WASM_WORDS && block.scratch.memory !== undefined;
 }
 
 /** Copies the piece of `block` at `start`, cut off at `end`, into TEXT. Returns its length. */
@@ -29,8 +29,8 @@ function stagePiece(workspace: Workspace, block: Block, start: number, end: numb
 
 /** Counts the set bits in the words [from, to) of a block. */
 export function popcount(block: Block, from = 0, to = block.words.length): number {
+  if (!usesWasm(block, to - from)) return popcountWords(block.words, from, to);
   const { own, scratch, words } = block;
-  if (!usesWasm(block, to - from)) return popcountWords(words, from, to);
   const start = ((from + LINE_WORDS - 1) & -LINE_WORDS) * 4;
   const end = (to & -LINE_WORDS) * 4;
   let count = popcountWords(words, from, start / 4) + popcountWords(words, end / 4, to);
@@ -53,16 +53,16 @@ function combinePiece(operation: number, a: Block, b: Block, start: number, end:
   return length;
 }
 
-/** A block may have room to grow, but whatever lies past the shorter of two is zero in both. */
+/** Operations on two blocks cover only the bytes that both have. Whatever lies past those is the caller's to handle. */
 function sharedBytes(a: Block, b: Block): number {
   return Math.min(a.bytes.length, b.bytes.length);
 }
 
 /** Applies AND, OR, XOR or AND_NOT in place. */
 export function combine(operation: number, target: Block, source: Block): void {
-  const { own, scratch } = target;
   const end = sharedBytes(target, source);
   if (!usesWasm(target, end / 16)) return combineWords(operation, target.words, source.words, end / 4);
+  const { own, scratch } = target;
   for (let at = 0; at < end; at += PIECE_BYTES) {
     if (own) kernelIn(own).combine(operation, DATA + at, TEXT, stagePiece(own, source, at, end));
     else target.bytes.set(scratch.text.subarray(0, combinePiece(operation, target, source, at, end)), at);
