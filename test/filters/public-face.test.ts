@@ -1,9 +1,17 @@
 import { BloomFilter, CountingBloomFilter, GuavaBloomFilter, ParquetBloomFilter, ScalableBloomFilter } from 'bitloom';
+import { RollingBloomFilter } from 'bitloom';
 import { inspect } from 'util';
 import { expect, test } from 'vitest';
 import { BACKENDS } from '../support';
 
-const TYPES = [BloomFilter, CountingBloomFilter, GuavaBloomFilter, ParquetBloomFilter, ScalableBloomFilter];
+const TYPES = [
+  BloomFilter,
+  CountingBloomFilter,
+  GuavaBloomFilter,
+  ParquetBloomFilter,
+  RollingBloomFilter,
+  ScalableBloomFilter,
+];
 
 /** Whether the text is in any buffer that the object's own properties lead to, hidden ones included. */
 function leadsTo(text, value, seen = new Set()) {

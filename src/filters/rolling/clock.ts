@@ -1,9 +1,6 @@
 import { numberError, typeError } from '../../check';
 
-/**
- * Gives the time in milliseconds, as `Date.now` does.
- * @internal
- */
+/** Gives the time in milliseconds, as `Date.now` does. */
 export type Clock = () => number;
 
 /** What the loaders of a `RollingBloomFilter` take besides a backend. */

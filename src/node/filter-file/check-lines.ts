@@ -1,4 +1,5 @@
 import { checkBoolean, rangeError } from '../../check';
+import { checkClock, ClockOptions } from '../../filters/rolling/clock';
 import type { LineOptions } from '../../kernel/keys/lines';
 import { openReader } from './opening';
 import type { Input } from '../io/input';
@@ -21,7 +22,7 @@ const MAX_BATCH_BYTES = 2 * GIB - MAX_CHUNK_BYTES;
 const PAUSE_MILLISECONDS = 250;
 
 /** The options of `checkLines`. */
-export interface CheckOptions extends JobOptions, MemoryOptions, KeyOptions, LineOptions, OutputOptions {
+export interface CheckOptions extends JobOptions, MemoryOptions, KeyOptions, LineOptions, OutputOptions, ClockOptions {
   /** Selects the lines that are absent. */
   invert?: boolean;
 }
@@ -140,9 +141,10 @@ export async function checkLines(
   inputs: Input | readonly Input[],
   options: CheckOptions = {}
 ): Promise<CheckResult> {
-  const job = new Job(options, ['output', 'invert', 'memory', ...FILTER_KEY_OPTIONS]);
+  const job = new Job(options, ['output', 'invert', 'memory', 'now', ...FILTER_KEY_OPTIONS]);
   const { output, invert = false, memory = halfOfMemory() } = options;
   const rules = filterKeyRules(options);
+  const now = checkClock(options.now);
   checkBoolean('invert', invert);
   const working = workingMemory(checkMemory(memory));
   const writer = output === undefined ? undefined : new LineWriter(output, job);
@@ -151,7 +153,7 @@ export async function checkLines(
     const reader = await openReader(source, job);
     release(filter);
     try {
-      const batch = new LineBatch(lookupIn(reader, working), invert, writer, job);
+      const batch = new LineBatch(lookupIn(reader, working, now), invert, writer, job);
       await answerAll(readKeys({ sources, rules, job, ...writer?.reading }, [reader.header.seed, 0]), batch);
       await writer?.flush();
       return batch.result;

@@ -25,6 +25,7 @@ export class KeptPages implements Lookup {
 
   has(low: number, high: number, action = TEST): boolean {
     if (this.missing > 0) this.loadPagesOf(low, high);
+    this.lookup.refresh?.(this.store);
     return this.store.probeHash(action, low, high) === 1;
   }
 
@@ -35,6 +36,7 @@ export class KeptPages implements Lookup {
       for (let key = first; key < end; key++) this.loadPagesOf(hashes[2 * key], hashes[2 * key + 1]);
       yield;
     }
+    this.lookup.refresh?.(this.store);
     probeAll(this.store, action, hashes.subarray(0, 2 * answers.length), answers);
   }
 

@@ -1,5 +1,6 @@
 // Answers hashes from a filter file. No answer ever rests on a page that has not been verified.
 import type { FilterKind } from '../../filters/kind';
+import type { Clock } from '../../filters/rolling/clock';
 import { wrongKind } from '../../format/header';
 import { PIECE_BYTES } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
@@ -31,9 +32,9 @@ class FileLookup implements Lookup {
   private readonly sections: Lookup[];
   private startChecked = false;
 
-  constructor(private readonly reader: FilterReader, kind: FilterKind, memory: number) {
+  constructor(private readonly reader: FilterReader, kind: FilterKind, memory: number, now: Clock) {
     const share = reader.byteLength <= memory ? memory : memory / reader.sections.length;
-    this.sections = kind.lookupsOf(reader.header).map((lookup, i) => {
+    this.sections = kind.lookupsOf(reader.header, now).map((lookup, i) => {
       const section = reader.sections[i];
       const fits = section.byteLength <= Math.max(share, PIECE_BYTES);
       return fits ? new KeptPages(section, lookup) : new SweptPages(section, lookup, share);
@@ -66,8 +67,8 @@ class FileLookup implements Lookup {
 }
 
 /** `memory` is the most that the lookup, and the batches that it asks for, may take. */
-export function lookupIn(reader: FilterReader, memory: number): Lookup {
+export function lookupIn(reader: FilterReader, memory: number, now: Clock): Lookup {
   const kind = filterKindOf(reader.header);
   if (!kind) throw fileError(reader.name, wrongKind('filter', reader.header));
-  return new FileLookup(reader, kind, memory);
+  return new FileLookup(reader, kind, memory, now);
 }

@@ -1,4 +1,5 @@
 import { checkBoolean, checkOptions } from '../../check';
+import { checkClock, ClockOptions } from '../../filters/rolling/clock';
 import { checkPath } from '../io/files';
 import type { Input } from '../io/input';
 import { checkMemory, halfOfMemory, Job, MemoryOptions, workingMemory } from '../io/job';
@@ -11,7 +12,7 @@ import { openReader } from './opening';
 import { WritableFilterFile } from './writable-file';
 
 /** The options of `openFilter`. */
-export interface OpenOptions extends MemoryOptions {
+export interface OpenOptions extends MemoryOptions, ClockOptions {
   /** Opens the file of a `BloomFilter` for adding as well. A file has one writer at a time. */
   writable?: boolean;
 }
@@ -37,7 +38,8 @@ export function openFilter(path: string, options: OpenOptions & { writable: true
  */
 export function openFilter(input: Input, options?: OpenOptions): Promise<FilterFile>;
 export async function openFilter(input: Input, options: OpenOptions = {}): Promise<FilterFile> {
-  const { memory = halfOfMemory(), writable = false } = checkOptions(options, ['memory', 'writable']);
+  const { memory = halfOfMemory(), writable = false } = checkOptions(options, ['memory', 'writable', 'now']);
+  const now = checkClock(options.now);
   const working = workingMemory(checkMemory(memory));
   const job = new Job({}, []);
   if (checkBoolean('writable', writable)) {
@@ -47,7 +49,7 @@ export async function openFilter(input: Input, options: OpenOptions = {}): Promi
   return inTurn(job, { reads: [input] }, async ({ sources }) => {
     const reader = await openReader(sources[0], job);
     try {
-      return new FilterFile(reader.name, infoOf(reader), lookupIn(reader, working), () => reader.close());
+      return new FilterFile(reader.name, infoOf(reader), lookupIn(reader, working, now), () => reader.close());
     } catch (error) {
       reader.close();
       throw error;

@@ -110,6 +110,7 @@ export class SweptPages implements Lookup {
     const { section, lookup, window } = this;
     const firstPage = this.stopOf(hashes, entries[0]) * window.pages;
     window.moveTo(firstPage);
+    lookup.refresh?.(window);
     const pages = (entries.length * lookup.pagesPerKey) / this.stopsPerKey;
     if (pages * PIECE_PAGES >= PAGES_WORTH_A_PIECE * window.pages) return section.read(firstPage, window.bytes);
     for (const entry of entries) {
