@@ -1,5 +1,6 @@
 // Adds to a paged filter in a memory that several threads use at once. src/kernel/js/shared.ts is its JS form, and
 // explains the claims. It takes one hash a call, since the threads would also share any list of hashes.
+import { LINE_BYTES } from '../../src/kernel/abi/memory-map';
 import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
 import { nextLineState } from '../layout';
@@ -28,7 +29,7 @@ function setBits(low: u32, high: u32): void {
 }
 
 export function addHash(low: u32, high: u32): u32 {
-  const slot = low % CLAIM_COUNT << 3;
+  const slot = (low % CLAIM_COUNT) * LINE_BYTES;
   const claim = joinHalves(low | 1, high);
   let found: u64;
   do {

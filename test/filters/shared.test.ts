@@ -63,7 +63,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
   test("a key that a dead thread had claimed is finished by the next, and is nobody's to claim again", () => {
     const filter = new BloomFilter({ capacity: 1000, backend, shared: true });
     const hash = reference.xxh64(utf8('half done'), 0);
-    new BigUint64Array(filter.share().memories[0].buffer)[Number(hash % 1024n)] = hash | 1n;
+    new BigUint64Array(filter.share().memories[0].buffer)[8 * Number(hash % 1024n)] = hash | 1n;
     expect([filter.has('half done'), filter.add('half done')]).toEqual([false, false]);
     expect(filter.equals(BloomFilter.from(['half done'], { capacity: 1000 }))).toBe(true);
   });

@@ -15,5 +15,8 @@ export const CACHED_BYTES = 1536 * 1024;
 /** A probe kernel's own working area. It is apart from TEXT, where more keys may be waiting to be hashed. */
 export const PROBE_WORK = DATA - 8 * 1024;
 
-/** A shared window hashes nothing, so it has a table of this many 64-bit claims in place of the scratch areas. */
+/**
+ * A shared window hashes nothing, so it has a table of this many 64-bit claims in place of the scratch areas. Each has a
+ * cache line to itself, or threads would keep taking the same few lines from each other.
+ */
 export const CLAIM_COUNT = 1024;

@@ -5,6 +5,7 @@
 // succeeds hears "new". The low bits of a hash pick its slot, which frees the lowest to mean "not finished". Whoever
 // finds an unfinished claim sets that key's bits itself and goes on. So nobody ever waits for another thread, which
 // may have been terminated.
+import { LINE_BYTES } from '../abi/memory-map';
 import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../abi/probing';
 import type { Hasher } from '../hashing/hasher';
 import type { Block } from '../memory/block';
@@ -14,6 +15,9 @@ import { instantiate } from '../wasm/runtime';
 import type { WasmMemory } from '../wasm/types';
 import { PagedKernel } from './paged';
 
+/** With many more, another thread would often take a cache line back before it is used. */
+const CLAIMS_AHEAD = 32;
+
 interface SharedModule extends Pick<ProbeKernel, 'configure'> {
   /** Returns 1 if the key was present, else 0. */
   addHash(low: number, high: number): number;
@@ -22,12 +26,14 @@ interface SharedModule extends Pick<ProbeKernel, 'configure'> {
 /** Lookups need no atomics, and are quicker in JS than by a call a key. So only adding goes to WASM. */
 export class SharedKernel extends PagedKernel {
   private readonly claims: BigInt64Array;
+  private readonly claimBytes: Uint8Array;
   private readonly module: SharedModule | undefined;
 
   constructor(block: Block, hasher: Hasher) {
     super(block, hasher);
     const memory = block.shared as WasmMemory;
-    this.claims = new BigInt64Array(memory.buffer, 0, CLAIM_COUNT);
+    this.claims = new BigInt64Array(memory.buffer, 0, (CLAIM_COUNT * LINE_BYTES) / 8);
+    this.claimBytes = new Uint8Array(memory.buffer, 0, CLAIM_COUNT * LINE_BYTES);
     this.module = hasher.backend === 'wasm' && 'grow' in memory ? instantiate(sharedBinary, memory) : undefined;
   }
 
@@ -41,9 +47,19 @@ export class SharedKernel extends PagedKernel {
     return this.module ? this.module.addHash(low, high) : super.probeHash(TEST, low, high) || this.addHash(low, high);
   }
 
+  /** Writing to the unused end of the next claims' cache lines takes those from other cores all at once. */
+  protected override probeDigest(action: number, digests: Int32Array, key: number): number {
+    if (action !== TEST && key % CLAIMS_AHEAD === 0) {
+      for (let i = key; i < key + CLAIMS_AHEAD; i++) {
+        this.claimBytes[(digests[2 * i] & (CLAIM_COUNT - 1)) * LINE_BYTES + LINE_BYTES - 1] = 0;
+      }
+    }
+    return this.probeHash(action, digests[2 * key], digests[2 * key + 1]);
+  }
+
   private addHash(low: number, high: number): number {
     const { claims } = this;
-    const slot = low & (CLAIM_COUNT - 1);
+    const slot = ((low & (CLAIM_COUNT - 1)) * LINE_BYTES) / 8;
     const claim = (BigInt(high) << 32n) | BigInt((low | 1) >>> 0);
     let found: bigint;
     do {
