@@ -1,6 +1,6 @@
 // Implements HashKernel (src/kernel/interfaces.ts).
-import { HASHES, TEXT } from '../../src/kernel/abi/memory-map';
-import { endOf, joinHalves, startOf } from '../hashes/staged';
+import { ENDS, HASHES, STARTS, TEXT } from '../../src/kernel/abi/memory-map';
+import { joinHalves } from '../hashes/staged';
 import { xxh64, xxh64OfWord } from '../hashes/xxh64';
 
 // Exported only so that the optimiser cannot turn them into constants.
@@ -22,7 +22,10 @@ export function hashPiece(length: u32, before: f64, last: bool, seedLow: u32, se
 
 export function hashRun(count: u32, seedLow: u32, seedHigh: u32): void {
   const seed = joinHalves(seedLow, seedHigh);
-  for (let i: u32 = 0; i < count; i++) store<u64>(i << 3, xxh64(startOf(i), endOf(i), seed, 0, true), HASHES);
+  // Whole addresses in variables, for the reason that ../probing gives.
+  for (let start: usize = STARTS, end: usize = ENDS, hash: usize = HASHES; count; count--, start += 4, end += 4, hash += 8) {
+    store<u64>(hash, xxh64(TEXT + load<u32>(start), TEXT + load<u32>(end), seed, 0, true));
+  }
 }
 
 export function hashIntegers(count: u32, seedLow: u32, seedHigh: u32): void {
@@ -33,7 +36,7 @@ export function hashIntegers(count: u32, seedLow: u32, seedHigh: u32): void {
 export function hashInt32s(count: u32, unsigned: bool, seedLow: u32, seedHigh: u32): void {
   const seed = joinHalves(seedLow, seedHigh);
   const mask: u64 = unsigned ? u32.MAX_VALUE : u64.MAX_VALUE;
-  for (let at: usize = 0; at < count << 2; at += 4) {
-    store<u64>(at << 1, xxh64OfWord(<u64>(<i64>load<i32>(at, TEXT)) & mask, seed), HASHES);
+  for (let at: usize = TEXT, hash: usize = HASHES; count; count--, at += 4, hash += 8) {
+    store<u64>(hash, xxh64OfWord(<u64>(<i64>load<i32>(at)) & mask, seed));
   }
 }

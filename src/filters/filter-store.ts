@@ -3,7 +3,7 @@ import { ADD, DELETE, TEST } from '../kernel/abi/probing';
 import type { Backend } from '../kernel/interfaces';
 import type { Layout, StorePlan } from '../kernel/probing/layout';
 import { Store, StoreOptions } from '../kernel/probing/store';
-import { fullError, fullShareOf, headroomOf, Target } from './fullness';
+import { fullError, fullShareOf, headroomOf, roomOf, Target } from './fullness';
 import { estimateSize, Shape } from './shape';
 
 /** Keys fall evenly on pages, so this much of a filter tells how full it is to within about 2%. */
@@ -23,8 +23,9 @@ export class FilterStore extends Store {
   protected headroom = Infinity;
   /** About how many keys it holds if it is known to be full, else 0. */
   private heldWhenFull = 0;
-  /** The share of its cells that are in use once it is full, or 0 until that is needed. */
+  /** The share of its cells that are in use once it is full, or a lower bound while it is far from that. */
   private fullShare = 0;
+  private room: number | undefined;
 
   constructor(
     layout: Layout,
@@ -111,7 +112,7 @@ export class FilterStore extends Store {
   /** Sees how full it is, and throws if that leaves no room for a new key. */
   protected renewHeadroom(): void {
     // A full store need not be counted again, unless a sample shows that another thread has cleared it.
-    if (this.heldWhenFull === 0 || !this.seemsNearlyFull(this)) {
+    if (this.heldWhenFull === 0 || this.share(this, SAMPLE_BYTES) <= NEARLY_FULL * this.fullShare) {
       const share = this.shareInUse(this);
       const left = this.fullShare - share;
       this.heldWhenFull = left > 0 ? 0 : this.keysAt(share);
@@ -120,13 +121,15 @@ export class FilterStore extends Store {
     if (this.heldWhenFull > 0) throw fullError(this.heldWhenFull, this.target as Target);
   }
 
-  private seemsNearlyFull(other: Store): boolean {
-    return this.share(other, SAMPLE_BYTES) > NEARLY_FULL * this.fullShare;
-  }
-
+  /** The share of the cells that are in use here or in `other`: exact if it is near `fullShare`, which this sets. */
   private shareInUse(other: Store): number {
-    this.fullShare ||= fullShareOf(this.shape, this.target as Target);
-    return this.share(other, this.seemsNearlyFull(other) ? Infinity : SAMPLE_BYTES);
+    const target = this.target as Target;
+    const sampled = this.share(other, SAMPLE_BYTES);
+    // Working out the true room takes a while, and it is never less than the capacity.
+    this.fullShare = fullShareOf(this.shape, this.room ?? target.capacity);
+    if (sampled <= NEARLY_FULL * this.fullShare) return sampled;
+    this.fullShare = fullShareOf(this.shape, (this.room ??= roomOf(this.shape, target)));
+    return this.share(other, Infinity);
   }
 
   private keysAt(share: number): number {

@@ -31,9 +31,9 @@ export function keyLimit(geometry: Geometry, target: Target): number {
   return Math.ceil(FULL_AT * roomOf(geometry, target));
 }
 
-/** The share of a filter's cells that are in use once it is full. */
-export function fullShareOf(geometry: Geometry, target: Target): number {
-  return -Math.expm1(keyLimit(geometry, target) * Math.log1p(-chanceOfSetting(geometry)));
+/** The share of a filter's cells that are in use once it is full, given its room. */
+export function fullShareOf(geometry: Geometry, room: number): number {
+  return -Math.expm1(FULL_AT * room * Math.log1p(-chanceOfSetting(geometry)));
 }
 
 /** How many new keys a filter may take before the next count, if this share of its cells is left to fill. */

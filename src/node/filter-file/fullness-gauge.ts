@@ -1,4 +1,4 @@
-import { fullError, fullShareOf, headroomOf, Target } from '../../filters/fullness';
+import { fullError, fullShareOf, headroomOf, roomOf, Target } from '../../filters/fullness';
 import { byteLengthOf, estimateSize, Shape } from '../../filters/shape';
 import { bytesOf } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
@@ -30,7 +30,7 @@ export class FullnessGauge {
     if (this.heldWhenFull > 0) return true;
     const { shape } = this;
     const share = this.sampledShare();
-    const left = (this.fullShare ||= fullShareOf(shape, this.target as Target)) - share;
+    const left = (this.fullShare ||= fullShareOf(shape, roomOf(shape, this.target as Target))) - share;
     if (left > 0) this.headroom = headroomOf(shape, left);
     else this.heldWhenFull = estimateSize(shape, share * shape.bits);
     return left <= 0;
