@@ -1,6 +1,10 @@
 // The commands that make and query filters. Each calls bitloom/node and prints the result.
 import { Command, Option } from 'commander';
-import { BloomTarget, planBloom } from '../filters/plan';
+import { checkInteger } from '../check';
+import { savedLengthOfFuse } from '../filters/fuse/shape';
+import { byteLengthOfFuse, expectedRate, MAX_FUSE_KEYS, planFuse } from '../filters/fuse/sizing';
+import { BloomPlan, BloomTarget, planBloom } from '../filters/plan';
+import { SLOTS_PER_KEY } from '../kernel/abi/fuse';
 import { addToFilter, buildFilter, checkLines, filterInfo, mergeFilters, verifyFilter } from '../node';
 import type { AddOptions, BuildOptions, CheckOptions, FilterInfo, FilterStats } from '../node';
 import { DEFAULT_FILE_ERROR_RATE } from '../node/build/build';
@@ -24,6 +28,8 @@ const errorRate = (): Option =>
 const force = (): Option =>
   new Option('--force', 'replace the output even if it is not a filter, or the input has no keys');
 const noTrim = (): Option => new Option('--no-trim', 'keep the spaces and tabs around a line in its key');
+const staticFilter = (): Option =>
+  new Option('--static', 'a binary fuse filter: smaller, but it can never be added to');
 const json = (): Option => new Option('--json', 'print JSON');
 
 function sizeRows({
@@ -50,10 +56,26 @@ function summary({ fileBytes, estimatedErrorRate }: FilterStats): string {
   return `${formatBytes(fileBytes)}, error rate ${formatRate(estimatedErrorRate)}`;
 }
 
-function plan({ json, ...target }: BloomTarget & Printing): void {
-  const { capacity } = target;
+function planStatic({ capacity, errorRate = DEFAULT_FILE_ERROR_RATE }: BloomTarget): BloomPlan & { fileBytes: number } {
+  const plan = planFuse(checkInteger('capacity', capacity, 1, MAX_FUSE_KEYS), errorRate);
+  const bytes = byteLengthOfFuse(plan);
+  return {
+    bits: 8 * bytes,
+    bytes,
+    hashes: SLOTS_PER_KEY,
+    errorRate: expectedRate(plan),
+    fileBytes: savedLengthOfFuse(plan),
+  };
+}
+
+function planPlain(target: BloomTarget): BloomPlan & { fileBytes: number } {
   const planned = planBloom(target);
-  const result = { capacity, ...planned, fileBytes: fileBytesOf(planned.bytes) };
+  return { ...planned, fileBytes: fileBytesOf(planned.bytes) };
+}
+
+function plan({ json, static: isStatic, ...target }: BloomTarget & Printing & { static?: boolean }): void {
+  const { capacity } = target;
+  const result = { capacity, ...(isStatic ? planStatic : planPlain)(target) };
   const rows = {
     capacity: formatCount(capacity),
     'error rate': formatRate(result.errorRate),
@@ -120,15 +142,17 @@ export function addFilterCommands(program: Command): void {
     .description('show the size of a filter without building it')
     .addOption(capacity('how many keys, such as 50000, 10M or 1e10').makeOptionMandatory())
     .addOption(errorRate())
+    .addOption(staticFilter())
     .addOption(json())
     .action(plan);
   withKeyOptions(program.command('build'))
-    .description('build a Bloom filter file from lines of text')
+    .description('build a filter file from lines of text')
     .argument('[files...]', TEXT_FILES)
     .addOption(output('filter', 'the filter file to write'))
     .addOption(force())
     .addOption(errorRate())
     .addOption(capacity('how many keys, such as 10M or 1e10 (default: those in the input)'))
+    .addOption(staticFilter())
     .addOption(memory('4G, or half the RAM if less'))
     .addOption(threads())
     .addOption(seed())

@@ -112,6 +112,10 @@ const SECTION_BITS = {
   3: ([, counters]) => [4 * counters],
   4: ([, , stages, , ...rest]) => range(stages, (i) => rest[3 * i]),
   5: ([bits, , , planes]) => [planes * bits],
+  6: ([, , slotBits, shards, segments, segmentLength]) => {
+    const used = 12 + Math.ceil(((segments + 3) * segmentLength * slotBits) / 8);
+    return [8 * (shards === 1 ? used : shards * 4096 * Math.ceil(used / 4096))];
+  },
 };
 
 /** The fields and sections of valid data in format 2. */

@@ -1,5 +1,6 @@
 // What a built binary fuse filter is, for the engine and in a header. docs/binary-fuse-filter.md specifies it.
 import { HeaderFields, impossibleHeader, isCount } from '../../format/header';
+import { savedLength } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { shardBytesOf, slotParameters, slotsInShard } from '../../kernel/fuse/shard';
 import { HashSplitter } from '../../kernel/hashing/hash-splitter';
@@ -42,6 +43,10 @@ export function storePlanOfFuse(shape: FuseShape): StorePlan {
 
 export function headerOfFuse(shape: FuseShape): HeaderFields {
   return { kind: 'BinaryFuseFilter', seed: shape.seed, parameters: PARAMETERS.map((name) => shape[name]) };
+}
+
+export function savedLengthOfFuse(plan: FusePlan): number {
+  return savedLength(PARAMETERS.length, [byteLengthOfFuse(plan)]);
 }
 
 function isPossible(shape: FuseShape): boolean {

@@ -5,6 +5,8 @@ import { FuseGeometry, shardBytesOf } from '../../kernel/fuse/shard';
 
 export const MIN_FUSE_RATE = 1e-9;
 export const MAX_FUSE_RATE = 0.5;
+/** The format has room for a little over this many. */
+export const MAX_FUSE_KEYS = 1e12;
 export const MAX_SLOT_BITS = 32;
 /** The offsets of a key's slots in their segments are cut from 11 bits of its hash each. */
 export const MAX_SEGMENT_LENGTH = 2048;

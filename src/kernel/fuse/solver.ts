@@ -5,6 +5,7 @@
 import type { Backend } from '../interfaces';
 import { mix } from '../js/layout';
 import { JsPeelingKernel } from '../js/peeling';
+import { popcount32 } from '../js/words';
 import { Block } from '../memory/block';
 import { peelingBinary } from '../wasm/binaries';
 import { instantiate } from '../wasm/runtime';
@@ -31,6 +32,10 @@ function areasOf(geometry: FuseGeometry, capacity: number): number[] {
   // The queue takes each slot at most once, and is written one entry past its end.
   const lengths = [shardBytesOf(geometry), 8 * capacity, 8 * slots, slots, 4 * (slots + 1)];
   return lengths.map((length) => (end += 8 * Math.ceil(length / 8)));
+}
+
+export function solverBytes(geometry: FuseGeometry, capacity: number): number {
+  return Math.max(...areasOf(geometry, capacity));
 }
 
 /** Builds shards of one geometry, one after another. */
@@ -67,5 +72,13 @@ export class ShardSolver {
       return true;
     }
     return false;
+  }
+
+  /** How many bits of the shard are set. */
+  countSetBits(): number {
+    const { words } = this.block;
+    let count = 0;
+    for (let i = 0; 4 * i < this.shard.length; i++) count += popcount32(words[i]);
+    return count;
   }
 }

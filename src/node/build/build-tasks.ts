@@ -4,6 +4,7 @@ import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts, SpoolPlan } from './build-plan';
 import { HashSpool } from './hash-spool';
+import { ShardTask, ShardWriter } from './shard-writer';
 import { Block, Pile, readBlock } from '../io/piles';
 import { countsToStarts } from '../io/counting-sort';
 import { storePlanOf } from '../../filters/filter-store';
@@ -51,7 +52,9 @@ export type Task =
   | { kind: 'replay'; part: number; file: OpenFile; extents: Extent[] }
   | { kind: 'write'; part: number; output: FilterOutput; firstPage: number; pages: number }
   /** Answers with the number of bits that are set in a part. */
-  | { kind: 'count'; part: number };
+  | { kind: 'count'; part: number }
+  /** A step in building a static filter from the spools. */
+  | { kind: 'shards'; step: ShardTask };
 
 export interface TaskResult {
   value: number;
@@ -91,6 +94,7 @@ class Builder {
   private gathered!: Buckets;
   private ends: readonly Int32Array[] = [];
   private block = new Int32Array(0);
+  private shardWriter: ShardWriter | undefined;
 
   constructor(private readonly setup: BuilderSetup & ThreadPosition) {
     this.scanner = new KeyScanner(setup.rules, [setup.seed, 0], setup.batchBytes);
@@ -110,6 +114,7 @@ class Builder {
 
   close(): void {
     this.spool?.close();
+    this.shardWriter?.close();
   }
 
   private carryOut(task: Exclude<Task, { kind: 'hash' | 'piles' }>): number {
@@ -134,6 +139,8 @@ class Builder {
         return this.write(this.windowOn(task.part), task.output, task.firstPage, task.pages);
       case 'count':
         return this.windowOn(task.part).count();
+      case 'shards':
+        return (this.shardWriter ??= new ShardWriter(this.setup.spool as SpoolPlan, task.step.plan)).perform(task.step);
     }
   }
 

@@ -6,7 +6,7 @@ import type { Parts } from './build-plan';
 import { BUILDER, BuilderSetup, hashesOfZone, Task, TaskResult } from './build-tasks';
 import type { FilterOutput } from '../filter-file/filter-writer';
 import { inBackground, Job, MIB } from '../io/job';
-import { Block, blocksOf, Pile, pileBytes } from '../io/piles';
+import { Pile, pileBytes, stepsOf } from '../io/piles';
 import { Extent, Spill } from '../io/spill';
 import { startThreads, Thread } from '../io/threads';
 import { scanBatches, ScannedBatch } from '../text/batches';
@@ -24,19 +24,19 @@ function sharedWords(length: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4 * length));
 }
 
-type BuildThread = Thread<Task, TaskResult>;
+export type BuildThread = Thread<Task, TaskResult>;
 
 /** What is done with the hashes in a tray. */
 type Delivery = (tray: number, keys: number) => Promise<unknown> | void;
 
 export class BuildTeam {
-  private readonly threads: BuildThread[];
+  readonly threads: BuildThread[];
   private readonly trays: Int32Array[];
   /** Settles when a tray may be refilled. */
   private readonly trayWork: Promise<void>[] = [];
   private turn = 0;
   /** Every hash, while the filter's size is unknown. */
-  private spooled: Pile[] = [];
+  spooled: Pile[] = [];
   /** The hashes of the parts that are not resident. */
   private readonly spill: Spill;
 
@@ -158,20 +158,10 @@ export class BuildTeam {
   private async loadSpool(deliver: Delivery): Promise<void> {
     const all = this.spooled.flat();
     this.job.begin('adding', pileBytes(all));
-    let blocks: Block[] = [];
-    let bytes = 0;
-    const send = async (): Promise<void> => {
+    for (const [blocks, bytes] of stepsOf(all, Math.min(this.trays[0].byteLength, LOAD_STEP_BYTES))) {
       this.fill({ kind: 'load', tray: await this.freeTray(), blocks }, deliver);
       await this.job.advance(bytes);
-      blocks = [];
-      bytes = 0;
-    };
-    for (const block of blocksOf(all)) {
-      if (bytes + block.length > Math.min(this.trays[0].byteLength, LOAD_STEP_BYTES)) await send();
-      blocks.push(block);
-      bytes += block.length;
     }
-    await send();
     await Promise.all(this.trayWork);
     await this.performOnAll({ kind: 'unspool' });
   }

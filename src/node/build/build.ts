@@ -1,10 +1,12 @@
 import { dirname } from 'path';
+import { checkFuseRate, planFuse } from '../../filters/fuse/sizing';
 import { planGeometry } from '../../filters/plan';
 import { headerFieldsOf } from '../../filters/saved-shape';
 import { byteLengthOf, estimateErrorRate, estimateSize, Shape, shapeOf } from '../../filters/shape';
-import { checkSeed } from '../../check';
+import { checkBoolean, checkSeed } from '../../check';
 import type { LineOptions } from '../../kernel/keys/lines';
 import { batchBytes, planParts, planSpool } from './build-plan';
+import { writeStatic } from './build-static';
 import { BuildTeam } from './build-team';
 import { checkPath } from '../io/files';
 import { FilterStats, statsOf } from '../filter-file/filter-info';
@@ -40,6 +42,8 @@ export interface BuildOptions extends JobOptions, MemoryOptions, KeyOptions, Lin
   seed?: number;
   /** From 1, which starts no worker, to 64. The default suits the cores, the memory and the input. */
   threads?: number;
+  /** Writes a `BinaryFuseFilter`, which is smaller but can never be added to. It takes no `capacity`. */
+  static?: boolean;
 }
 
 /** The filter that `buildFilter` wrote. */
@@ -59,6 +63,14 @@ function checkNotOverfilled(shape: Shape, setBits: number, keys: number, capacit
     `the input has ${keys} keys${repeats}, too many for capacity ${capacity}: ` +
       `a capacity of ${keys} would do, or leave it out to have them counted`
   );
+}
+
+/** Checks what a static filter needs of the options, before any input is read. */
+function isStatic({ static: wanted = false, capacity }: BuildOptions, errorRate: number): boolean {
+  if (!checkBoolean('static', wanted)) return false;
+  if (capacity !== undefined) throw new TypeError('a static filter is sized for its keys, and takes no capacity');
+  checkFuseRate(errorRate);
+  return true;
 }
 
 /** An empty input is usually a download that failed, and must not wipe out the last good list. */
@@ -82,6 +94,7 @@ export async function buildFilter(
     'seed',
     'memory',
     'threads',
+    'static',
     'tempDir',
     'force',
     ...FILTER_KEY_OPTIONS,
@@ -101,6 +114,7 @@ async function build(
 ): Promise<BuildResult> {
   const { errorRate = DEFAULT_FILE_ERROR_RATE, seed = 0, memory = Math.min(4 * GIB, halfOfMemory()) } = options;
   const counting = options.capacity === undefined;
+  const fused = isStatic(options, errorRate);
   planGeometry(counting ? 1 : (options.capacity as number), errorRate);
   checkMemory(memory);
   const threads = countThreads(options.threads, memory, totalBytes(sources));
@@ -113,6 +127,11 @@ async function build(
   const team = new BuildTeam(setup, batchBytes(working, threads), checkPath('tempDir', tempDir), job);
   try {
     const text = { sources, rules, job };
+    if (fused) {
+      const plan = planFuse(await team.spoolText(text), errorRate);
+      if (plan.size === 0 && !job.force) checkNothingToLose(destination);
+      return await replaceFile(destination, job, (file) => writeStatic(team, { ...plan, seed }, working, file, job));
+    }
     const capacity = options.capacity ?? Math.max(1, await team.spoolText(text));
     const shape = shapeOf(planGeometry(capacity, errorRate), seed);
     const parts = planParts(shape, working, threads);

@@ -1,69 +1,26 @@
 // Keeps a thread's hashes until the filter's size is known, and counts the distinct ones to find that size.
 // The hashes wait in piles, so that equal ones meet and each pile can be counted in a table of its own.
-import { randomInt } from 'crypto';
 import { bytesOf } from '../../format/pages';
+import { HashSet } from '../../kernel/hashing/hash-set';
+import { HashSplitter } from '../../kernel/hashing/hash-splitter';
 import { blocksOf, Pile, pileBytes, PileDealer, readBlock } from '../io/piles';
 import { HASH_BYTES, SpoolPlan } from './build-plan';
 
-const MIN_SLOTS = 64;
+/** A static filter with this salt, as nearly all have, finds each shard's hashes in a few adjacent piles. */
+export const SPOOL_SALT = 0;
 
-/** 32 bits that depend on all of a hash, and differently for each salt. Only the top ones are well mixed. */
-function mix(low: number, high: number, salt: number): number {
-  return Math.imul(low ^ Math.imul(high, 2 * salt + 1), 0x9e3779b1);
-}
-
-/** A set of hashes with a fixed amount of room. A slot of two zeros is empty. */
-class HashSet {
-  size = 0;
-  private readonly words: Int32Array;
-  /** It is secret, so that no input can be made to crowd the slots. */
-  private readonly salt = randomInt(2 ** 20, 2 ** 29);
-  private slots = 0;
-  private hasZero = false;
-
-  constructor(maxBytes: number) {
-    this.words = new Int32Array(2 ** Math.floor(Math.log2(maxBytes / 4)));
-  }
-
-  reset(expected: number): void {
-    for (this.slots = MIN_SLOTS; this.slots < 3 * expected && 2 * this.slots < this.words.length; ) this.slots *= 2;
-    this.words.fill(0, 0, 2 * this.slots);
-    this.size = 0;
-    this.hasZero = false;
-  }
-
-  /** Adds hashes. Moves those that it has no room for to the front, and returns their number. */
-  addAll(hashes: Int32Array, count: number): number {
-    const { words, salt, slots } = this;
-    const shift = Math.clz32(slots) + 1;
-    let refused = 0;
-    for (let i = 0; i < 2 * count; i += 2) {
-      const low = hashes[i];
-      const high = hashes[i + 1];
-      let at = 2 * (mix(low, high, salt) >>> shift);
-      while ((words[at] | words[at + 1]) !== 0 && (words[at] !== low || words[at + 1] !== high)) {
-        at = (at + 2) & (2 * slots - 1);
-      }
-      if ((low | high) === 0) {
-        if (!this.hasZero) this.size++;
-        this.hasZero = true;
-      } else if ((words[at] | words[at + 1]) === 0) {
-        const fits = 2 * this.size < slots;
-        const into = fits ? words : hashes;
-        if (fits) this.size++;
-        else at = 2 * refused++;
-        into[at] = low;
-        into[at + 1] = high;
-      }
-    }
-    return refused;
-  }
-}
-
-function deal(hashes: Int32Array, count: number, { buckets }: PileDealer, depth: number): void {
+/** The dealer's piles stand for the splitter's parts from `firstPart` on. Hashes of other parts are left out. */
+export function deal(
+  hashes: Int32Array,
+  count: number,
+  { buckets }: PileDealer,
+  by: HashSplitter,
+  firstPart = 0
+): void {
   const { view } = buckets;
   for (let i = 0; i < 2 * count; i += 2) {
-    const pile = ((mix(hashes[i], hashes[i + 1], depth) >>> 16) * buckets.count) >>> 16;
+    const pile = by.partOf(hashes[i], hashes[i + 1]) - firstPart;
+    if (pile < 0 || pile >= buckets.count) continue;
     const at = buckets.reserve(pile, HASH_BYTES);
     view.setInt32(at, hashes[i], true);
     view.setInt32(at + 4, hashes[i + 1], true);
@@ -85,7 +42,7 @@ export class HashSpool {
   }
 
   add(hashes: Int32Array, count: number): void {
-    deal(hashes, count, this.spooled, 0);
+    deal(hashes, count, this.spooled, HashSplitter.salted(this.spooled.buckets.count, SPOOL_SALT));
   }
 
   /** Comes after the last `add`. */
@@ -101,7 +58,7 @@ export class HashSpool {
     for (const stored of blocksOf(pile)) {
       readBlock(stored, bytesOf(block));
       const count = set.addAll(block, stored.length / HASH_BYTES);
-      deal(block, count, overflow, depth);
+      deal(block, count, overflow, HashSplitter.salted(overflow.buckets.count, SPOOL_SALT + depth));
       refused += count;
     }
     let distinct = set.size;

@@ -42,6 +42,22 @@ export function* blocksOf(pile: Pile): Generator<Block, void, undefined> {
   }
 }
 
+/** The pile's blocks in lists of up to `maxBytes`, each with its length in bytes. A larger block comes alone. */
+export function* stepsOf(pile: Pile, maxBytes: number): Generator<[Block[], number], void, undefined> {
+  let blocks: Block[] = [];
+  let bytes = 0;
+  for (const block of blocksOf(pile)) {
+    if (bytes > 0 && bytes + block.length > maxBytes) {
+      yield [blocks, bytes];
+      blocks = [];
+      bytes = 0;
+    }
+    blocks.push(block);
+    bytes += block.length;
+  }
+  if (bytes > 0) yield [blocks, bytes];
+}
+
 /** Copies a block to the start of `into`. */
 export function readBlock(block: Block, into: Uint8Array): void {
   if ('file' in block) readAt(block.file, into.subarray(0, block.length), block.position);
