@@ -1,5 +1,5 @@
-// A Cloudflare Worker that answers `GET /?url=…` from a saved filter in KV. docs/runtimes.md tells how to deploy it.
-import { backendInfo, BloomFilter } from 'bitloom';
+// A Cloudflare Worker that answers `GET /?url=…` from a static filter in KV. docs/runtimes.md tells how to deploy it.
+import { backendInfo, BinaryFuseFilter } from 'bitloom';
 
 interface Env {
   FILTERS: { get(name: string, type: 'arrayBuffer'): Promise<ArrayBuffer | null> };
@@ -13,21 +13,21 @@ const FILTER_NAME = 'blocklist.bloom';
 const POLL_MS = 5;
 
 // These last as long as the isolate, so only its first request pays for loading.
-let blocklist: BloomFilter | undefined;
+let blocklist: BinaryFuseFilter | undefined;
 let loading = false;
 
-async function load(env: Env): Promise<BloomFilter> {
+async function load(env: Env): Promise<BinaryFuseFilter> {
   loading = true;
   try {
     const saved = await env.FILTERS.get(FILTER_NAME, 'arrayBuffer');
     if (!saved) throw new Error(`${FILTER_NAME} is not in KV`);
-    return (blocklist = BloomFilter.fromBytes(saved));
+    return (blocklist = BinaryFuseFilter.fromBytes(saved));
   } finally {
     loading = false;
   }
 }
 
-async function getBlocklist(env: Env, context: Context): Promise<BloomFilter> {
+async function getBlocklist(env: Env, context: Context): Promise<BinaryFuseFilter> {
   // A burst of first requests must not load a copy each, and a request may not await another's promise.
   while (loading) await new Promise((resume) => setTimeout(resume, POLL_MS));
   if (blocklist) return blocklist;

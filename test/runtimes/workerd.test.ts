@@ -1,4 +1,4 @@
-import { BloomFilter } from 'bitloom';
+import { BinaryFuseFilter } from 'bitloom';
 import { readFileSync, rmSync, writeFileSync } from 'fs';
 import { join } from 'path';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -64,10 +64,11 @@ describe('the blocklist Worker', () => {
     );
   });
 
-  function savedFilter(capacity) {
-    const filter = new BloomFilter({ capacity });
-    filter.add(BAD);
-    return filter.toBytes();
+  /** A filter of so many numbers, and the bad address. */
+  function savedFilter(count) {
+    const keys = [BAD];
+    while (keys.length <= count) keys.push(keys.length);
+    return BinaryFuseFilter.from(keys, { errorRate: 1e-9 }).toBytes();
   }
 
   const store = (bytes) => writeFileSync(join(cwd, 'kv/blocklist.bloom'), bytes);
@@ -90,15 +91,17 @@ describe('the blocklist Worker', () => {
     rmSync(join(cwd, 'kv/blocklist.bloom'), { force: true });
     await withWorker(cwd, async ({ get }) => {
       expect(await check(get, BAD)).toEqual({ status: 503, error: 'blocklist.bloom is not in KV' });
-      store(savedFilter(1000).fill(0, 76, 76 + new BloomFilter({ capacity: 1000 }).byteLength));
-      expect(await check(get, BAD)).toEqual({ status: 503, error: expect.stringMatching(/^page 0 .*damaged/) });
+      store(savedFilter(1000).fill(0, 100, 200));
+      expect(await check(get, BAD)).toEqual({ status: 503, error: expect.stringContaining('page 0 is damaged') });
       store(savedFilter(1000));
       expect(await check(get, BAD)).toMatchObject({ status: 200, blocked: true });
     });
   });
 
   it.runIf(TELLS_PEAK)('loads 20 MB once under a burst of first requests, well inside 128 MB', async () => {
-    store(savedFilter(CAPACITY_OF_20_MB));
+    const saved = savedFilter(5_000_000);
+    expect(saved.length).toBeGreaterThan(20e6);
+    store(saved);
     await withWorker(cwd, async ({ get, pid }) => {
       const before = peakBytes(pid);
       const answers = await Promise.all(Array.from({ length: 8 }, () => check(get, BAD)));
