@@ -72,6 +72,15 @@ function filters() {
   ].map(exercise);
 }
 
+/** The larger one is built and probed in a WASM memory of its own. */
+function staticFilters() {
+  return [0, 90_000].map((length) => {
+    const keys = [...STRINGS, ...Array.from({ length }, (_, i) => i)];
+    const filter = bitloom.BinaryFuseFilter.from(keys, { errorRate: 1e-7 });
+    return [digest(filter.toBytes()), digest(filter.hasMany([...KEYS, ...ABSENT])), filter.has(URLS[0])];
+  });
+}
+
 function savedForms() {
   const filter = BloomFilter.from(URLS);
   const damaged = filter.toBytes();
@@ -123,6 +132,7 @@ export function runScenario() {
     results: {
       hashes: hashes(),
       filters: exercised.map(({ backend: _backend, ...results }) => results),
+      staticFilters: staticFilters(),
       savedForms: savedForms(),
       bits: bits(),
       rings: rings(),
