@@ -1,16 +1,16 @@
 // Whole processes on files, start-up included. The inputs are made on first use, and kept in build/bench.
 import { optimalBits, optimalHashes } from 'bitloom';
-import { spawnSync } from 'child_process';
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeSync } from 'fs';
+import { execFileSync, spawnSync } from 'child_process';
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeSync } from 'fs';
 import type { Case, Contender } from '../case';
 import { peerFile } from '../peers';
 import { keyMakers, scatter } from '../keys';
 
 const FOLDER = 'build/bench/files';
 const LINES = 10_000_000;
+const RECORDS = 2_000_000;
 const ERROR_RATE = 1e-4;
 const PEER = 'readline + bloomfilter';
-const SORT = 'sort | uniq -d';
 
 /** Which URL is on each line. */
 const INPUTS = {
@@ -20,15 +20,24 @@ const INPUTS = {
   doubled: (line: number): number => line % (LINES / 2),
 };
 
-function input(kind: keyof typeof INPUTS, lines = LINES): string {
-  const path = `${FOLDER}/${kind}-${lines}.txt`;
+/** How a URL is written as a record, after the header if there is one. */
+const FORMATS = {
+  txt: { header: '', record: (url: string): string => url },
+  csv: { header: 'id,url,title\n', record: (url: string, line: number): string => `${line},${url},"A title, quoted"` },
+  jsonl: { header: '', record: (url: string, line: number): string => JSON.stringify({ id: line, page: { url } }) },
+};
+
+function input(kind: keyof typeof INPUTS, lines = LINES, format: keyof typeof FORMATS = 'txt'): string {
+  const path = `${FOLDER}/${kind}-${lines}.${format}`;
+  const { header, record } = FORMATS[format];
   if (existsSync(path)) return path;
   mkdirSync(FOLDER, { recursive: true });
   const file = openSync(`${path}.part`, 'w');
+  writeSync(file, header);
   for (let line = 0; line < lines; ) {
     let text = '';
     for (const end = Math.min(lines, line + 1000); line < end; line++) {
-      text += `${keyMakers['60-byte URLs'](INPUTS[kind](line))}\n`;
+      text += `${record(keyMakers['60-byte URLs'](INPUTS[kind](line)), line)}\n`;
     }
     writeSync(file, text);
   }
@@ -64,7 +73,13 @@ const script = (source: string, ...words: string[]): Command => [
   source,
   ...words,
 ];
-const sortUniq = (path: string): Command => ['sh', '-c', 'LC_ALL=C sort -S 256M "$0" | LC_ALL=C uniq -d', path];
+/** A line of bash, where "$0" and "$1" are the files and `sort` has 256M. */
+const shell = (line: string, ...paths: string[]): Command => [
+  'bash',
+  '-c',
+  `export LC_ALL=C; ${line.replace(/\bsort\b/g, 'sort -S 256M')}`,
+  ...paths,
+];
 
 const OURS = `${FOLDER}/ours.bloom`;
 const THEIRS = `${FOLDER}/theirs.bloom`;
@@ -104,24 +119,80 @@ function after(first: () => Command, command: () => Command): () => Command {
   };
 }
 
-const outputLines = (): string[] => readFileSync(OUTPUT, 'latin1').split('\n');
+/** A digest of the output's lines, in any order, after `filter`. */
+function digestOfOutput(filter: string): string {
+  const [program, ...words] = shell(`${filter} < "$0" | sort | cksum`, OUTPUT);
+  return execFileSync(program, words, { encoding: 'utf8' });
+}
 
-function dupsCase(kind: keyof typeof INPUTS): Case {
-  const dups = (): Command => bitloom('dups', input(kind), '--memory', '256M');
+interface ExactJob {
+  command: string;
+  kinds: (keyof typeof INPUTS)[];
+  peer: string;
+  line: string;
+  ratio: number;
+  /** Makes the two outputs comparable. */
+  filter?: string;
+}
+
+function exactCase({ command, kinds, peer, line, ratio, filter = 'cat' }: ExactJob): Case {
+  const paths = (): string[] => kinds.map((kind) => input(kind));
+  const ours = (...flags: string[]): Command => bitloom(command, ...paths(), ...flags);
   const checkSameLines = (): void => {
-    const theirs = new Set(outputLines());
-    milliseconds(dups());
-    const ours = outputLines();
-    if (ours.length !== theirs.size || !ours.every((line) => theirs.delete(line))) throw new Error('the lines differ');
+    const theirs = digestOfOutput(filter);
+    milliseconds(ours());
+    if (digestOfOutput(filter) !== theirs) throw new Error('the lines differ');
   };
   return {
-    name: `dups, 10M URLs, ${kind}`,
+    name: `${command}, 10M URLs, ${kinds.join(' and ')}`,
     operations: 1,
     unit: 'ms',
-    contenders: { bitloom: timed(dups), [SORT]: timed(() => sortUniq(input(kind)), checkSameLines) },
-    targets: [{ ours: 'bitloom', peer: SORT, ratio: 3 }],
+    contenders: {
+      bitloom: timed(ours),
+      '--memory 2G': timed(() => ours('--memory', '2G')),
+      '--field 1': timed(() => ours('--field', '1')),
+      [peer]: timed(() => shell(line, ...paths()), checkSameLines),
+    },
+    targets: [
+      { ours: 'bitloom', peer, ratio },
+      { ours: '--memory 2G', peer: 'bitloom', ratio: 1 },
+      { ours: '--field 1', peer: 'bitloom', ratio: 1 / 1.5 },
+    ],
   };
 }
+
+const DUPS = { command: 'dups', peer: 'sort | uniq -d', line: 'sort "$0" | uniq -d', ratio: 5.5 };
+const comparing = (command: string, columns: string): ExactJob => ({
+  command,
+  kinds: ['tenth-repeated', 'half-absent'],
+  peer: 'two sorts and comm',
+  line: `comm ${columns} <(sort -u "$0") <(sort -u "$1")`,
+  ratio: 4,
+});
+
+const EXACT_JOBS: ExactJob[] = [
+  { ...DUPS, kinds: ['tenth-repeated'] },
+  { ...DUPS, kinds: ['doubled'] },
+  {
+    command: 'count',
+    kinds: ['tenth-repeated'],
+    peer: 'sort | uniq | wc -l',
+    line: 'sort "$0" | uniq | wc -l',
+    ratio: 5.5,
+  },
+  { command: 'uniq', kinds: ['tenth-repeated'], peer: 'sort -u', line: 'sort -u "$0"', ratio: 4 },
+  {
+    command: 'top',
+    kinds: ['tenth-repeated'],
+    peer: 'sort | uniq -c | sort -rn | head',
+    line: 'sort "$0" | uniq -c | sort -rn | head',
+    ratio: 10,
+    // The two break ties differently, so only the counts are compared.
+    filter: "awk '{ print $1 }'",
+  },
+  comparing('intersect', '-12'),
+  comparing('subtract', '-23'),
+];
 
 export const cases: Case[] = [
   {
@@ -148,8 +219,20 @@ export const cases: Case[] = [
     },
     targets: [{ ours: 'bitloom', peer: PEER, ratio: 5 }],
   },
-  dupsCase('tenth-repeated'),
-  dupsCase('doubled'),
+  ...EXACT_JOBS.map(exactCase),
+  {
+    name: 'count, 2M URLs in records',
+    operations: 1,
+    unit: 'ms',
+    contenders: {
+      lines: timed(() => bitloom('count', input('tenth-repeated', RECORDS))),
+      '--csv': timed(() => bitloom('count', input('tenth-repeated', RECORDS, 'csv'), '--csv', 'url')),
+      '--json, a string': timed(() =>
+        bitloom('count', input('tenth-repeated', RECORDS, 'jsonl'), '--json', 'page.url')
+      ),
+      '--json, a number': timed(() => bitloom('count', input('tenth-repeated', RECORDS, 'jsonl'), '--json', 'id')),
+    },
+  },
   {
     name: 'dups, ten times the input',
     operations: 1,
@@ -158,5 +241,6 @@ export const cases: Case[] = [
       '10M URLs': timed(() => bitloom('dups', input('tenth-repeated'))),
       '100M URLs': timed(() => bitloom('dups', input('tenth-repeated', 10 * LINES))),
     },
+    targets: [{ ours: '100M URLs', peer: '10M URLs', ratio: 1 / 12 }],
   },
 ];

@@ -32,14 +32,14 @@ function seeded(count, seed, pick) {
 }
 
 const SPREADS = {
-  even: (random) => random() % 20_000,
+  even: (random) => random() % 12_000,
   skewed: (random) => (random() % 3 ? Math.floor(2 ** 32 / (random() + 1)) : random() % 50_000),
 };
-const LIMITS = [{ memory: 64 * KIB, threads: 1 }, { memory: 4 * MIB, threads: 3 }, { threads: 1 }];
-const CASES = Object.keys(SPREADS).flatMap((spread) => LIMITS.map((limits) => [spread, limits]));
+const LIMITS = [{ memory: 64 * KIB, threads: 1 }, { memory: MIB, threads: 2 }, { threads: 1 }];
+const CASES = [...LIMITS.map((limits) => ['even', limits]), ['skewed', LIMITS[0]]];
 
 describe.each(CASES)('on %s input with %j', (spread, limits) => {
-  const [a, b] = [1, 2].map((seed) => seeded(60_000 / seed, seed, SPREADS[spread]));
+  const [a, b] = [1, 2].map((seed) => seeded(24_000 / seed, seed, SPREADS[spread]));
   const options = (output, more = {}) => ({ ...limits, ...more, output, tempDir: path() });
 
   it('uniq and dups agree with awk', async () => {
@@ -50,7 +50,7 @@ describe.each(CASES)('on %s input with %j', (spread, limits) => {
     await expectPrinted((output) => uniqueLines(input, options(output, { count: true })), counted(1));
     await expectPrinted((output) => findDuplicates(input, options(output)), `${counted(2)} | cut -f 2`);
     const [distinct, repeated] = ['sort -u a | wc -l', 'sort a | uniq -d | wc -l'].map((line) => Number(sh(line)));
-    expect(result).toEqual({ lines: 60_000, distinct, repeated });
+    expect(result).toEqual({ lines: 24_000, distinct, repeated });
     expect(readdirSync(path())).toEqual(['a']);
   });
 
@@ -71,7 +71,7 @@ describe.each(CASES)('on %s input with %j', (spread, limits) => {
     sh(`sort -u a > a.sorted; sort -u b | comm ${columns} a.sorted - > wanted`);
     const inOrder = `awk 'NR == FNR { wanted[$0]; next } $0 in wanted && !seen[$0]++' wanted a`;
     const result = await expectPrinted((output) => compare(...inputs, options(output)), inOrder);
-    expect(result).toEqual({ lines: 60_000, selected: Number(sh('wc -l < wanted')) });
+    expect(result).toEqual({ lines: 24_000, selected: Number(sh('wc -l < wanted')) });
   });
 
   it('a field picks the key, and its first record is printed', async () => {

@@ -122,6 +122,7 @@ describe('json', () => {
       'id',
       ['12345678901234567890', '1.50', '-1e3'],
     ],
+    ['{"a":{"id":1.0},"id":1}\n{"uid":2.0,"\\u0069d" : 2}', 'id', ['1', '2']],
     ['{"tags":["a","b"]}', 'tags.1', ['b']],
     ['{"user.id":7}', 'user.id', ['7']],
   ])('reads %j', (text, json, keys) => expectKeys(text, { json }, keys));

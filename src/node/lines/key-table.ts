@@ -3,6 +3,7 @@ import type { TallyMemory } from '../../kernel/tally';
 import { MAX_ITEM_BYTES } from '../io/buckets';
 
 const MIN_SLOTS = 64;
+const MAX_LOAD = 0.7;
 /** A full table keeps this many bits for each slot, which stay in the cache long after its index has left it. */
 const SUMMARY_BITS_PER_SLOT = 4;
 
@@ -81,7 +82,7 @@ export class KeyTable {
     this.slots = slots;
     memory.set(abi.TABLE_INDEX, words.byteOffset + 4 * firstWord);
     memory.set(abi.TABLE_SLOT_MASK, slots - 1);
-    memory.set(abi.TABLE_MAX_SIZE, slots / 2);
+    memory.set(abi.TABLE_MAX_SIZE, slots * MAX_LOAD);
     memory.set(abi.TABLE_LIMIT, words.byteOffset + this.maxBytes - slots * abi.SLOT_BYTES);
   }
 

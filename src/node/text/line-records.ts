@@ -31,9 +31,22 @@ export class LineParser implements RecordParser {
 
 const STRING_OR_NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")|-?\d[\d.eE+-]*/g;
 
-/** A double would round a long id, and forget how a number was spelt. */
 function withNumbersAsStrings(json: string): string {
   return json.replace(STRING_OR_NUMBER, (token, string) => string ?? `"${token}"`);
+}
+
+/**
+ * A quick way to the text of the number that a member with this name is known to hold. It gives undefined unless
+ * just one number follows such a name, and no escape can hide another.
+ */
+function soleNumberAfter(name: string): (json: string) => string | undefined {
+  if (!/^[a-z_]\w*$/i.test(name)) return () => undefined;
+  const pattern = new RegExp(`${name}"\\s*:\\s*(-?\\d[\\d.eE+-]*)`, 'g');
+  return (json) => {
+    pattern.lastIndex = 0;
+    const found = pattern.exec(json);
+    return found && !pattern.test(json) && !json.includes('\\u') ? found[1] : undefined;
+  };
 }
 
 function memberOf(value: unknown, name: string): unknown {
@@ -44,6 +57,7 @@ function memberOf(value: unknown, name: string): unknown {
 
 export function jsonKeys(path: string): KeysOf {
   const steps = path.replace(/^\./, '').split('.');
+  const soleNumber = soleNumberAfter(steps[steps.length - 1]);
   const valueIn = (record: unknown): unknown => {
     const value = steps.reduce(memberOf, record);
     // Flattened records have names with dots in them.
@@ -58,7 +72,8 @@ export function jsonKeys(path: string): KeysOf {
       return `is not JSON: ${(error as Error).message}`;
     }
     let value = valueIn(record);
-    if (typeof value === 'number') value = valueIn(JSON.parse(withNumbersAsStrings(json)));
+    // A double would round a long id, and forget how a number was spelt.
+    if (typeof value === 'number') value = soleNumber(json) ?? valueIn(JSON.parse(withNumbersAsStrings(json)));
     if (typeof value === 'string') return [toByteString(value)];
     if (value === null) return [];
     if (value !== undefined) return `has neither a string nor a number at ${describe(path)}`;

@@ -3,7 +3,7 @@
 import { UTF8_ONLY } from '../../kernel/abi/memory-map';
 import { splitText } from '../../kernel/keys/spans';
 import { Source, totalBytes } from '../io/input';
-import type { Job } from '../io/job';
+import { Job, KIB } from '../io/job';
 import { CsvParser } from './csv';
 import { loadRowReader } from './csv-rows';
 import { DEFAULT_CHUNK_BYTES, FrameWriter, RecordParser, toByteString } from './frames';
@@ -13,6 +13,9 @@ import { LineCounter, scanning } from './line-counter';
 import { hostsKeys, jsonKeys, LineParser } from './line-records';
 import { checkIsPlainList } from './plain-list';
 import { readText } from './text';
+
+/** Parsing makes strings. Those of a small chunk die young, which costs the garbage collector little. */
+const PARSED_CHUNK_BYTES = 48 * KIB;
 
 /** Whole records of one input. The bytes are valid only until the next chunk is asked for. */
 export interface Chunk {
@@ -64,8 +67,9 @@ export async function* readChunks(reading: Reading, chunkBytes = DEFAULT_CHUNK_B
   for (const source of sources) {
     const { name } = source;
     const counter = new LineCounter(name);
-    let chunks = readText(source, rules, job, chunkBytes);
-    if (rules.form !== 'line' && rules.form !== 'field') {
+    const isParsed = rules.form !== 'line' && rules.form !== 'field';
+    let chunks = readText(source, rules, job, isParsed ? PARSED_CHUNK_BYTES : chunkBytes);
+    if (isParsed) {
       const check = (lines: Buffer): void => {
         if (rules.mode & UTF8_ONLY) counter.pass(scanning(rules.encoding, () => splitText(lines, rules.mode)));
       };
