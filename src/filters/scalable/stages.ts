@@ -103,7 +103,12 @@ export class Stages implements Prober {
   /** Looks in the first `stages` stages, the largest first. */
   private testHash(stages: number, low: number, high: number): number {
     const { stores } = this;
-    for (let stage = stages - 1; stage >= 0; stage--) if (stores[stage].probeHash(TEST, low, high) === 1) return 1;
+    for (let stage = stages - 1; stage >= 0; stage--) {
+      const { windows } = stores[stage];
+      // Nearly every stage is one window, and going straight to its kernel saves a tenth of a lookup.
+      const prober = windows.length === 1 ? windows[0].kernel : stores[stage];
+      if (prober.probeHash(TEST, low, high) === 1) return 1;
+    }
     return 0;
   }
 
