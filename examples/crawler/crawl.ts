@@ -41,7 +41,7 @@ async function crawl(origin: string, folder: string, threads: number): Promise<v
     left.push(FIRST_PAGE);
   }
   const workerData: FetcherSetup = { origin, folder: pagesFolder, seen: seen.share() };
-  const workers = Array.from({ length: threads }, () => new Worker(join(__dirname, 'fetcher.ts'), { workerData }));
+  const workers = Array.from({ length: threads }, () => new Worker(require.resolve('./fetcher'), { workerData }));
   await drain(left, workers, progress);
   await progress.close();
   await Promise.all(workers.map((worker) => worker.terminate()));

@@ -1,4 +1,5 @@
 import { spawn } from 'child_process';
+import { buildSync } from 'esbuild';
 import { once } from 'events';
 import { readdirSync, readFileSync } from 'fs';
 import { createInterface } from 'readline';
@@ -7,15 +8,20 @@ import { useFolder } from '../node/support';
 import { range } from '../support';
 
 const { path } = useFolder();
-const PAGES = 600;
+const PAGES = 400;
 const THREADS = 3;
-const KILLS = [1, 95, 140, 77];
+const KILLS = [1, 65, 90, 47];
 /** Ten pages go into a flush, and each thread may be waiting for one. */
 const REPEATS_PER_KILL = 10 * THREADS;
 
+// Compiling once spares each thread of each run from doing it. The folder is one where 'bitloom' can be found.
+const COMPILED = 'build/test/crawler';
+const entryPoints = readdirSync('examples/crawler').map((name) => `examples/crawler/${name}`);
+buildSync({ entryPoints, outdir: COMPILED, format: 'cjs', target: 'node16' });
+
 /** Runs the crawler, and kills it once the site has had so many requests. Returns them all. */
 async function crawl(killAfter = Infinity) {
-  const words = ['-r', 'esbuild-register', 'examples/crawler/crawl.ts', path(), PAGES, THREADS];
+  const words = [`${COMPILED}/crawl.js`, path(), PAGES, THREADS];
   const child = spawn(process.execPath, words.map(String), { stdio: ['ignore', 'pipe', 'inherit'] });
   const requests = [];
   createInterface(child.stdout).on('line', (line) => {

@@ -1,6 +1,7 @@
 import { runNow } from '../../format/byte-reader';
 import { hide } from '../../hide';
 import { INSPECT } from '../../inspect';
+import { TEST } from '../../kernel/abi/probing';
 import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { Batch, hashBatch, knownLength } from '../../kernel/keys/batch';
 import type { Key } from '../../kernel/keys/keys';
@@ -34,8 +35,11 @@ export class FilterFile {
 
   /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
   has(key: Key): boolean {
+    const lookup = this.openLookup();
+    const { whole } = lookup;
+    if (whole) return whole.probeKey(TEST, key) === 1;
     xxh64Hasher().hashInto(key, this.info.seed | 0, 0, hash);
-    return this.openLookup().has(hash[0], hash[1]);
+    return lookup.has(hash[0], hash[1]);
   }
 
   /** One answer a key, in order: 1 for present and 0 for absent. Keys that need the same pages share the reading. */

@@ -23,6 +23,10 @@ export class KeptPages implements Lookup {
     this.missing = section.pageCount;
   }
 
+  get whole(): Store | undefined {
+    return this.missing > 0 || this.lookup.refresh ? undefined : this.store;
+  }
+
   has(low: number, high: number, action = TEST): boolean {
     if (this.missing > 0) this.loadPagesOf(low, high);
     this.lookup.refresh?.(this.store);

@@ -4,6 +4,7 @@ import type { Clock } from '../../filters/rolling/clock';
 import { wrongKind } from '../../format/header';
 import { PIECE_BYTES } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
+import type { Prober } from '../../kernel/probing/prober';
 import { filterKindOf } from '../../kinds/table';
 import { fileError } from '../io/files';
 import type { FilterReader, SectionReader } from './filter-reader';
@@ -13,6 +14,8 @@ import { SweptPages } from './swept-pages';
 export interface Lookup {
   /** How much memory a caller does well to fill with keys before it asks. 0 if asking early costs nothing. */
   readonly batchBytes: number;
+  /** Set once one store in memory has every answer. Asking it directly is quicker, as it hashes and probes in one call. */
+  readonly whole?: Prober;
   has(low: number, high: number): boolean;
   /** Answers one hash for each byte of `answers`. Pauses now and then, for a caller that has to stay responsive. */
   answer(hashes: Int32Array, answers: Uint8Array): Generator<void, void, undefined>;
@@ -40,6 +43,10 @@ class FileLookup implements Lookup {
       return fits ? new KeptPages(section, lookup) : new SweptPages(section, lookup, share);
     });
     this.batchBytes = Math.floor(Math.max(0, ...this.sections.map(({ batchBytes }) => batchBytes)));
+  }
+
+  get whole(): Prober | undefined {
+    return this.sections.length === 1 ? this.sections[0].whole : undefined;
   }
 
   has(low: number, high: number): boolean {
