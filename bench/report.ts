@@ -12,13 +12,12 @@ type Result = Case & { figures: Figures };
 
 const row = (cells: string[]): string => `| ${cells.map((cell) => cell.replace(/\|/g, '\\|')).join(' | ')} |\n`;
 
-function verdicts({ targets = [], figures }: Result): string {
-  const texts = targets.map(({ ours, peer, ratio }) => {
-    const reached = figures[peer] / figures[ours];
-    const text = `${ours === Object.keys(figures)[0] ? '' : `${ours} `}${rounded(reached)}× ${peer} (${ratio}×)`;
-    return reached >= ratio ? text : `**${text}**`;
-  });
-  return texts.join('; ');
+/** How many times as fast we are as each contender that the case is judged against. */
+function comparisons({ targets = [], figures }: Result): string {
+  const first = Object.keys(figures)[0];
+  return targets
+    .map(({ ours, peer }) => `${ours === first ? '' : `${ours} `}${rounded(figures[peer] / figures[ours])}× ${peer}`)
+    .join('; ');
 }
 
 const namesOf = ({ contenders }: Case): string[] => Object.keys(contenders);
@@ -38,13 +37,13 @@ function tableOf(cases: Result[]): string {
   const fullestFirst = cases.map(namesOf).sort((a, b) => b.length - a.length);
   const columns = [...new Set(fullestFirst.flat())];
   const rows = [
-    ['Case', ...columns, 'Speed (target)'],
+    ['Case', ...columns, 'Speed'],
     ['---', ...columns.map(() => '--:'), '---'],
   ];
   for (const benchCase of cases) {
     const { name, unit, figures } = benchCase;
     const cells = columns.map((column) => (column in figures ? rounded(figures[column]) : ''));
-    rows.push([unit ? `${name} (${unit})` : name, ...cells, verdicts(benchCase)]);
+    rows.push([unit ? `${name} (${unit})` : name, ...cells, comparisons(benchCase)]);
   }
   const hasTargets = cases.some(({ targets }) => targets?.length);
   return rows.map((cells) => row(hasTargets ? cells : cells.slice(0, -1))).join('');

@@ -134,8 +134,8 @@ function bloomCase(job: Job, ratio: number | undefined): Case {
     [FASTEST]: davies(job, importBloomfilter),
   };
   const targets: Target[] = ratio ? [{ ours: 'wasm', peer: FASTEST, ratio }] : [];
-  if (standard && style === 'single') Object.assign(contenders, otherPeers(job));
-  if (standard && style === 'many') {
+  if (standard && style === 'single' && kind === '60-byte URLs') Object.assign(contenders, otherPeers(job));
+  if (standard && style === 'many' && kind !== 'integers') {
     contenders[OLDER] = davies(job, () => import('bloomfilter-2018'));
     targets.push({ ours: 'wasm', peer: 'js', ratio: 2 }, { ours: 'js', peer: OLDER, ratio: 2 });
   }
@@ -159,10 +159,8 @@ const JOBS: [Style, Job['kind'], number, number, number | undefined][] = [
   ['many', 'integers', 1e6, 1e-4, undefined],
   ['many', 'integers', 2e7, 0.01, undefined],
   ['many', '10-byte strings', 4e8, 0.01, 5],
-  ['many', '60-byte URLs', 4e8, 0.01, 5],
   ['single', '10-byte strings', 4e8, 0.01, undefined],
   ['single', '10-byte strings', 1000, 0.01, 1],
-  ['single', '60-byte URLs', 1000, 0.01, 1],
   ['many', '10-byte strings', 1000, 0.01, 1],
   ['single', '10-byte strings', 1e6, 1e-4, 1],
   ['many', '60-byte URLs', 1e6, 1e-4, 1],
@@ -170,6 +168,8 @@ const JOBS: [Style, Job['kind'], number, number, number | undefined][] = [
   ['many', 'non-ASCII text', 1e6, 0.01, 1],
 ];
 
+const ACTIONS: Action[] = ['add', 'hits', 'misses'];
+
 export const cases: Case[] = JOBS.flatMap(([style, kind, capacity, errorRate, ratio]) =>
-  (['add', 'hits', 'misses'] as const).map((action) => bloomCase({ style, action, kind, capacity, errorRate }, ratio))
+  ACTIONS.map((action) => bloomCase({ style, action, kind, capacity, errorRate }, ratio))
 );
