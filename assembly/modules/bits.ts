@@ -25,6 +25,11 @@ export function countCacheLines(at: usize, length: u32): void {
   }
 }
 
+@inline
+function reversed(bytes: v128, toLow: v128, toHigh: v128, lowHalf: v128): v128 {
+  return v128.or(i8x16.swizzle(toHigh, v128.and(bytes, lowHalf)), i8x16.swizzle(toLow, i8x16.shr_u(bytes, 4)));
+}
+
 export function reverseBits(at: usize, length: u32): void {
   const end = at + length;
   if (ASC_FEATURE_SIMD) {
@@ -32,10 +37,12 @@ export function reverseBits(at: usize, length: u32): void {
     const toLow = i8x16(0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15);
     const toHigh = i8x16.shl(toLow, 4);
     const lowHalf = i8x16.splat(15);
-    for (; at < end; at += 16) {
-      const bytes = v128.load(at);
-      const high = i8x16.swizzle(toHigh, v128.and(bytes, lowHalf));
-      v128.store(at, v128.or(high, i8x16.swizzle(toLow, i8x16.shr_u(bytes, 4))));
+    for (; at < end; at += 64) {
+      // Highest address first: its bounds check then covers the other three.
+      v128.store(at, reversed(v128.load(at, 48), toLow, toHigh, lowHalf), 48);
+      v128.store(at, reversed(v128.load(at, 32), toLow, toHigh, lowHalf), 32);
+      v128.store(at, reversed(v128.load(at, 16), toLow, toHigh, lowHalf), 16);
+      v128.store(at, reversed(v128.load(at, 0), toLow, toHigh, lowHalf), 0);
     }
   } else {
     for (; at < end; at += 8) {

@@ -9,6 +9,8 @@ export const MIN_INDEXED_BITS = 2 ** 15;
 const PATIENCE = 8;
 /** Updating the total before a group takes as long as scanning this many words. */
 const WORDS_PER_TOTAL = 16;
+/** A `Ranker` outlives at least this many changes, so that a loop does not make a new one at each turn. */
+const MIN_CHANGES = 64;
 
 /**
  * Answers `rank` and `select` for a block, and decides when an index pays. It scans until the scans have cost
@@ -28,33 +30,40 @@ export class Ranker {
   }
 
   rank(index: number): number {
-    const { current } = this;
-    if (current !== undefined) return index === this.length ? current.total : current.rank(wordOf(index), index);
-    this.charge(index);
-    return countRange(this.block, 0, index);
+    const current = this.current ?? this.charge(index);
+    if (current === undefined) return countRange(this.block, 0, index);
+    return index === this.length ? current.total : current.rank(wordOf(index), index);
   }
 
   select(n: number): number {
-    if (this.current !== undefined) return this.current.select(n);
-    const index = selectBit(this.block, n);
-    this.charge(index < 0 ? this.length : index);
-    return index;
+    const { index, length } = this;
+    // A stale index still tells roughly how far a scan would go, which may be reason enough to update it.
+    const current = this.current ?? (index && this.charge(Math.min(1, n / (index.total + 1)) * length));
+    if (current !== undefined) return current.select(n);
+    const found = selectBit(this.block, n);
+    this.charge(found < 0 ? length : found);
+    return found;
   }
 
   /** Notes that a word has changed. Returns false after so many changes that the owner should drop this object. */
   follow(word: number): boolean {
     this.current = undefined;
     this.index?.markStale(word);
-    return 2 * ++this.changes < this.groups;
+    if (2 * ++this.changes < this.groups) return true;
+    // The array changes too much for an index to pay.
+    this.index = undefined;
+    this.scannedWords = 0;
+    return this.changes < MIN_CHANGES;
   }
 
-  private charge(scannedBits: number): void {
+  /** Counts the cost of a scan. If an index now pays, it brings one up to date and returns it. */
+  private charge(scannedBits: number): RankIndex | undefined {
     const { groups } = this;
     const price = (this.index?.staleGroups ?? groups) * GROUP_WORDS + groups * WORDS_PER_TOTAL;
-    if ((this.scannedWords += scannedBits / 32) < PATIENCE * price) return;
+    if ((this.scannedWords += scannedBits / 32) < PATIENCE * price) return undefined;
     this.index ??= new RankIndex(this.block, Math.ceil(this.length / LINE_BITS));
     this.index.refresh();
-    this.current = this.index;
     this.scannedWords = this.changes = 0;
+    return (this.current = this.index);
   }
 }

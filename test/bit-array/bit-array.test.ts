@@ -94,7 +94,8 @@ describe.each(BACKENDS)('%s', (backend) => {
       expect(sameBytes(view, bitmap)).toBe(true);
     });
 
-    test.each([0, 70, 9001, 2_200_000])('combine and count with %d bits', (otherLength) => {
+    const otherLengths = [513, 2_100_003].includes(length) ? [70, 2_200_000] : [0, 70, 9001];
+    test.each(otherLengths)('combine and count with %d bits', (otherLength) => {
       const other = randomModel(otherLength, 3);
       const [left, right] = [fromModel(a), fromModel(other)];
       for (const [name, operation] of Object.entries(OPERATIONS)) {

@@ -94,6 +94,8 @@ describe.each(BACKENDS)('%s', (backend) => {
     expect(isIndexed(bits)).toBe(false);
     for (let i = 1; i <= 1000; i++) expect(bits.set(i * 19_999).rank(2e7)).toBe(i);
     expect(isIndexed(bits)).toBe(true);
+    for (let i = 1; i <= 1000; i++) expect(bits.toggle(5).select(999)).toBe((1000 - (i % 2)) * 19_999);
+    expect(isIndexed(bits)).toBe(true);
     expectAgreement(bits, 1000);
   });
 

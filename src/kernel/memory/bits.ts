@@ -35,12 +35,20 @@ export function countCacheLines(block: Block, from: number, to: number, counts: 
   return totals[to - from - 1];
 }
 
-/** Copies `source` to the start of `target`, with the bits of each byte reversed. `block` gives the backend. */
-export function copyReversed({ scratch }: Block, source: Uint8Array, target: Uint8Array): void {
+function wholeLines(bytes: number): number {
+  return Math.ceil(bytes / LINE_BYTES) * LINE_BYTES;
+}
+
+/** Copies `source` to the start of `target`, with the bits of each byte reversed. One of them is the block's bytes. */
+export function copyReversed({ own, scratch, bytes }: Block, source: Uint8Array, target: Uint8Array): void {
+  if (own && target === bytes) {
+    target.set(source);
+    return own.kernel<BitKernel>(bitsBinary).reverseBits(DATA, wholeLines(source.length));
+  }
   const { text, textWords, memory } = scratch;
   for (let at = 0; at < source.length; at += PIECE_BYTES) {
     const piece = source.subarray(at, at + PIECE_BYTES);
-    const length = Math.ceil(piece.length / LINE_BYTES) * LINE_BYTES;
+    const length = wholeLines(piece.length);
     text.set(piece);
     if (memory) scratch.kernel<BitKernel>(bitsBinary).reverseBits(TEXT, length);
     else reverseBitsOf(textWords, length / 4);
