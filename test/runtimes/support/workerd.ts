@@ -15,7 +15,7 @@ function runWrangler(cwd) {
 /** A dry run leaves the `.wasm` files out of its folder, so they are taken from the package by name. */
 function wasmModules(cwd, script) {
   const folder = inProject('node_modules/bitloom/dist/wasm');
-  const names = new Set(Array.from(script.matchAll(/from "\.\/([^"]+\.wasm)"/g), ([, name]) => name));
+  const names = new Set(Array.from(script.matchAll(/(?:from|import) "\.\/([^"]+\.wasm)"/g), ([, name]) => name));
   return Array.from(names, (name) => {
     const file = readdirSync(folder).find((file) => name.endsWith(`-${file}`));
     return `(name = "${name}", wasm = embed "${relative(cwd, join(folder, file))}")`;
