@@ -2,8 +2,8 @@ import { buildSync } from 'esbuild';
 import { describe, expect, it } from 'vitest';
 import { gzipSync } from 'zlib';
 
-/** The goal is 12 KB, which is not met. This keeps the bundle from growing. */
-const MAX_BLOOM_FILTER_BYTES = 21_500;
+/** A little over today's size, so that the bundle cannot grow unnoticed. */
+const MAX_BLOOM_FILTER_BYTES = 21_000;
 
 function bundleOf(name) {
   const stdin = { contents: `import { ${name} } from 'bitloom'; result = ${name};`, resolveDir: process.cwd() };
