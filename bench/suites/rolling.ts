@@ -1,4 +1,4 @@
-import { Backend, BloomFilter, Filter, RollingBloomFilter } from 'bitloom';
+import { BloomFilter, Filter, RollingBloomFilter } from 'bitloom';
 import type { Case, Contender, Target } from '../case';
 import { makeKeys } from '../keys';
 import { importBfilter } from '../peers';
@@ -61,14 +61,13 @@ function peer(job: Job): Contender {
 
 function rollingCase(job: Job): Case {
   const { style, action, capacity, errorRate } = job;
-  const rolling = (backend: Backend, ttl?: number): Contender => {
-    return () => workOf(job, () => new RollingBloomFilter({ capacity, errorRate, ttl, backend }));
+  const rolling = (ttl?: number): Contender => {
+    return () => workOf(job, () => new RollingBloomFilter({ capacity, errorRate, ttl }));
   };
   const contenders: Case['contenders'] = {
     [PLAIN]: () => workOf(job, () => new BloomFilter({ capacity, errorRate })),
-    [BY_COUNT]: rolling('wasm'),
-    [BY_TIME]: rolling('wasm', DAY),
-    [`${BY_COUNT}, js`]: rolling('js'),
+    [BY_COUNT]: rolling(),
+    [BY_TIME]: rolling(DAY),
   };
   const targets: Target[] = [BY_COUNT, BY_TIME].map((ours) => ({ ours, peer: PLAIN, ratio: 0.5 }));
   if (style !== 'lines') {
@@ -81,14 +80,12 @@ function rollingCase(job: Job): Case {
   return { name, operations: capacity, contenders, targets };
 }
 
-const SIZES = [
-  { capacity: 1e6, errorRate: 0.01 },
-  { capacity: 200_000, errorRate: 1e-6 },
-  { capacity: 10_000, errorRate: 0.001 },
+const CALLS: Pick<Job, 'style' | 'action'>[] = [
+  { style: 'single', action: 'add' },
+  { style: 'single', action: 'misses' },
+  { style: 'many', action: 'add' },
+  { style: 'many', action: 'hits' },
+  { style: 'lines', action: 'add' },
 ];
 
-export const cases: Case[] = SIZES.flatMap((size) =>
-  (['single', 'many', 'lines'] as const).flatMap((style) =>
-    (['add', 'hits', 'misses'] as const).map((action) => rollingCase({ style, action, ...size }))
-  )
-);
+export const cases: Case[] = CALLS.map((call) => rollingCase({ ...call, capacity: 300_000, errorRate: 0.01 }));

@@ -67,6 +67,7 @@ function filters() {
     new bitloom.CountingBloomFilter(target),
     new bitloom.CountingBloomFilter({ capacity: 300_000 }),
     new bitloom.ScalableBloomFilter({ errorRate: 0.01, initialCapacity: 100 }),
+    new bitloom.RollingBloomFilter({ capacity: 200_000 }),
     new bitloom.GuavaBloomFilter(target),
     new bitloom.ParquetBloomFilter(target),
   ].map(exercise);
