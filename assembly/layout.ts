@@ -19,7 +19,7 @@ export function linesInPage(page: u32, lines: u64): u32 {
   return <u32>min<u64>(PAGE_LINES, lines - <u64>page * PAGE_LINES);
 }
 
-/** A key has one 32-bit state for each of its lines. The first is the low half of its hash. */
+/** Each visit of a key has a 32-bit state. The first visit's state is the low half of the key's hash. */
 @inline
 export function nextLineState(state: u32, high: u32): u32 {
   return mix(state + high);
@@ -30,13 +30,13 @@ export function lineOf(state: u32, pageLines: u32): u32 {
   return ((state >> 16) * pageLines) >> 16;
 }
 
-/** Steps a line's state to its next probe, whose top nine bits are the bit in the line. */
+/** Steps a visit's state to its next probe. The top nine bits of the result pick a bit in the cache line. */
 @inline
 export function nextProbe(state: u32): u32 {
   return state * 0x93d765dd;
 }
 
-/** Value `index` of the family of independent values in [0, range) that a hash stands for. */
+/** Derives many independent values in [0, range) from one hash, and returns the one numbered `index`. */
 @inline
 export function spread(low: u32, high: u32, index: u32, range: f64): u64 {
   const coarse = mix(low + index * (high | 1));

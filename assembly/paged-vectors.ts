@@ -3,7 +3,9 @@ import { PROBE_WORK } from '../src/kernel/abi/probing';
 import { nextProbe } from './layout';
 import { powersOfTwo } from './probing';
 
-/** The eight factors that turn a line's state into its probes. Past the last probe, that one repeats. */
+/**
+ * The eight factors that turn a visit's state into its probes. With fewer than eight probes, the last factor repeats.
+ */
 export const FACTORS = PROBE_WORK + 5 * 1024;
 export const POWERS = FACTORS + 32;
 

@@ -1,4 +1,5 @@
-// The window of a paged filter that a module works on. Bits and counters share it; only their cells' size differs.
+// The window of a paged filter that a module works on. The modules for bits and for counters both use this file, with
+// different cell sizes.
 import { DATA, LINE_BYTES, PAGE_BYTES } from '../src/kernel/abi/memory-map';
 import { CACHED_BYTES } from '../src/kernel/abi/probing';
 import { lineOf, linesInPage, nextLineState, pageOf } from './layout';
@@ -6,7 +7,7 @@ import { ADDRESSES, fetchAhead } from './probing';
 
 /** What `lineAddress` gives for a key whose page is not in the window. */
 export const OUTSIDE: usize = 0;
-/** So many keys' cache lines fit the ADDRESSES, and stay in the first-level cache until they are visited. */
+/** The cache lines of this many keys fit in ADDRESSES, and stay in the first-level cache until they are visited. */
 export const FETCH_KEYS: u32 = 64;
 
 export let seed: u32 = 0;
@@ -36,7 +37,10 @@ export function setWindow(
   pageCount = <u32>ceil(byteLength / (PAGE_BYTES * cellBits));
 }
 
-/** The address of the 512 cells of one of a key's visits. The last three are the variables above, or copies of them. */
+/**
+ * The address of the 512 cells of one visit. For `lines`, `first` and `pages`, pass `filterLines`, `firstPage` and
+ * `pageCount`, or local copies of them.
+ */
 @inline
 export function lineAddress(cellBits: u32, state: u32, high: u32, lines: u64, first: u32, pages: u32): usize {
   const page = pageOf(high, lines);
@@ -44,7 +48,10 @@ export function lineAddress(cellBits: u32, state: u32, high: u32, lines: u64, fi
   return DATA + ((page - first) * PAGE_BYTES + lineOf(state, linesInPage(page, lines)) * LINE_BYTES) * cellBits;
 }
 
-/** Writes to ADDRESSES where the first `visits` visits of `count` hashes go, and for a large window fetches those cells. */
+/**
+ * Writes to ADDRESSES the address of each of the first `visits` visits of `count` hashes. In a large window it also
+ * prefetches those cells.
+ */
 @inline
 export function locateVisits(cellBits: u32, hashes: usize, count: u32, visits: u32): void {
   const lines = filterLines;

@@ -27,14 +27,14 @@ function touch(address: usize, bytes: u32): u32 {
 @inline
 export function fetchAhead(count: u32, bytes: u32): void {
   let sink: u32 = 0;
-  // Reading past the last address is harmless: what lies there is an older one, or 0.
+  // Reading past the last address is harmless: the slot holds an older address, or 0.
   for (let at: usize = ADDRESSES, end = at + (count << 2); at < end; at += 16) {
     const back = load<u64>(at + 8);
     const front = load<u64>(at);
     sink ^= touch(<usize>front, bytes) ^ touch(<usize>(front >> 32), bytes);
     sink ^= touch(<usize>back, bytes) ^ touch(<usize>(back >> 32), bytes);
   }
-  // Without a use, the compiler would drop the loads.
+  // Store the result, or the compiler would drop the loads as unused.
   store<u32>(STATE, sink);
 }
 

@@ -1,7 +1,7 @@
 // `Buffer` is not portable, and Node 16's `atob` and `btoa` are slow and missing from some sandboxes.
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
-/** A multiple of 3 whose encoding fits in an argument list. */
+/** A multiple of 3, and small enough that its encoding can be passed as the arguments of one call. */
 const PIECE_BYTES = 6144;
 
 export function toBase64(bytes: Uint8Array): string {
@@ -20,7 +20,7 @@ export function toBase64(bytes: Uint8Array): string {
   return text + '='.repeat(-text.length & 3);
 }
 
-/** Does not validate: what it decodes is either ours or carries checksums. */
+/** Does not validate its input. Whatever it decodes was written by bitloom or is checked by checksums afterwards. */
 export function fromBase64(text: string): Uint8Array {
   const values = new Uint8Array(128);
   for (let value = 0; value < 64; value++) values[ALPHABET.charCodeAt(value)] = value;

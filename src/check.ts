@@ -65,7 +65,7 @@ export function isBytes(value: unknown): value is Uint8Array {
   return value instanceof Uint8Array || typedArrayName(value) === 'Uint8Array';
 }
 
-/** Takes bytes as `fs` and `fetch` hand them over, without copying. */
+/** Accepts a Uint8Array, as from `fs`, or an ArrayBuffer, as from `fetch`. It does not copy. */
 export function checkBytes(name: string, value: unknown): Uint8Array {
   if (isBytes(value)) return value;
   if (describe(value) === '[object ArrayBuffer]') return new Uint8Array(value as ArrayBuffer);

@@ -1,6 +1,7 @@
 import { STATE } from '../../src/kernel/abi/memory-map';
 
-// V8 on Arm spends four instructions on a 64-bit constant at each use, and one on a variable.
+// These are variables, not constants: V8 on Arm takes four instructions to build a 64-bit constant at each use, and one
+// to load a variable.
 export let PRIME1: u64 = 0x9e3779b185ebca87;
 export let PRIME2: u64 = 0xc2b2ae3d27d4eb4f;
 export let PRIME3: u64 = 0x165667b19e3779f9;
@@ -27,7 +28,9 @@ function absorbByte(hash: u64, byte: u64): u64 {
   return rotl(hash ^ ((byte & 0xff) * PRIME5), 11) * PRIME1;
 }
 
-/** The last `length % 8` bytes. Real keys vary in length, so selecting beats branching. */
+/**
+ * Absorbs the last `length % 8` bytes. Real keys vary in length, so a branch would mispredict and `select` is faster.
+ */
 @inline
 function absorbTail(hash: u64, tail: u64, length: u32): u64 {
   hash = select<u64>(rotl(hash ^ (<u64>(<u32>tail) * PRIME1), 23) * PRIME2 + PRIME3, hash, length & 4);
@@ -62,7 +65,7 @@ function absorbStripes(at: usize, end: usize, seed: u64, resume: bool, last: boo
     lane3 = load<u64>(STATE, 16);
     lane4 = load<u64>(STATE, 24);
   }
-  // Locals stay in registers, where the variables would be loaded again for every stripe.
+  // Local copies stay in registers. The globals would be loaded again for every stripe.
   const prime1 = PRIME1;
   const prime2 = PRIME2;
   for (; at < end; at += 32) {

@@ -9,7 +9,10 @@ import { FETCH_KEYS, fetching, locateVisits, filterLines, firstPage, lineAddress
 import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
 import { ADDRESSES, hashKey } from '../probing';
 
-/** The keys of a run that may yet be present: the state and high half of each, and its index as a uint16. */
+/**
+ * The keys of a run that have passed every test so far. CANDIDATES has each one's state and the high half of its hash,
+ * and CANDIDATE_KEYS has its index as a uint16.
+ */
 const CANDIDATES = PROBE_WORK;
 const CANDIDATE_KEYS = CANDIDATES + RUN * 8;
 
@@ -18,7 +21,7 @@ export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: 
   if (ASC_FEATURE_SIMD) prepareVectors(probes);
 }
 
-/** Without SIMD this is also the way for each key of a run, which keeps that second build of the module small. */
+/** The build without SIMD also calls this for each key of a run, which keeps that build small. */
 export function probeHash(action: u32, state: u32, high: u32): u32 {
   let present: u32 = 1;
   for (let left = linesPerKey; ; state = nextLineState(state, high)) {
@@ -40,7 +43,10 @@ function locate(hashes: usize, count: u32, visits: u32): void {
   locateVisits(1, hashes, count, visits);
 }
 
-/** For a filter of one visit a key that stays in the cache. The scalar work here overlaps with the SIMD work. */
+/**
+ * Tests a run in one pass, for a filter that fits the cache and has one visit a key. The processor overlaps the scalar
+ * work with the SIMD work.
+ */
 function testAtOnce(count: u32): u32 {
   const lines = filterLines;
   const first = firstPage;
@@ -94,7 +100,7 @@ function testInRounds(count: u32): u32 {
   return count;
 }
 
-/** Key by key, since whether a key is new depends on those before it. */
+/** Goes key by key, since whether a key is new depends on the keys before it. */
 function visitKeys(action: u32, from: u32, to: u32): u32 {
   const visits = linesPerKey;
   const probes = probesPerLine;

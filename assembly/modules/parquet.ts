@@ -13,7 +13,9 @@ const SALT5: u32 = 0x2df1424b;
 const SALT6: u32 = 0x9efc4947;
 const SALT7: u32 = 0x5c6bfb31;
 
-/** Four constant vectors. V8 would build each anew for every key, which takes ten instructions. */
+/**
+ * Four constant vectors are kept in memory here. As literals, V8 would rebuild each for every key, in ten instructions.
+ */
 const VECTORS = PROBE_WORK;
 
 let blockCount: u64 = 0;
@@ -46,8 +48,8 @@ function visitPair(adding: bool, at: usize, low: u32, salt: u32, nextSalt: u32):
 }
 
 /**
- * `1 << n` in each lane, where n is the top five bits of the product. WASM cannot shift lanes by different amounts,
- * so each of a lane's four bytes looks up n, less the number of its own first bit, in a table of powers of two.
+ * Gives `1 << n` in each lane, where n is the top five bits of the product. WASM cannot shift lanes by different
+ * amounts. So byte `b` of a lane looks up `n - 8 * b` in a table of powers of two, which gives 0 when out of range.
  */
 @inline
 function masksOf(products: v128, powers: v128, firstBits: v128): v128 {

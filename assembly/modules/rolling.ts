@@ -8,9 +8,9 @@ import { FACTORS, POWERS, prepareVectors, testLine } from '../paged-vectors';
 import { fetching, filterLines, firstPage, linesPerKey, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
 import { ADDRESSES, fetchAhead, hashKey } from '../probing';
 
-/** A uint32 for each age. */
+/** Counts the added keys by the age that they had before: a uint32 for each age. */
 const TALLIES = PROBE_WORK;
-/** Where a single key's hash and age go, so that a run's stay as they are. */
+/** Holds the hash and age of a single key, so that probing it does not overwrite those of a run. */
 const SINGLE = TALLIES + 32;
 /** A key has at most 48 cache lines, so those of this many keys fit the ADDRESSES. */
 const FETCH_KEYS: u32 = 10;
@@ -89,7 +89,7 @@ function visitKeys(written: u32, hashes: usize, ages: usize, count: u32): void {
           else present = testLine(line, state, frontFactors, backFactors, powers);
           if (--left == 0 || !(present | u32(age < written))) break;
         }
-        // Where planes overlap, one counts only together with the next older. The oldest counts alone.
+        // With overlap, a key must be in two neighbouring planes to count as present. The oldest plane is enough alone.
         if (present & (inNewer | (overlap ^ 1) | u32(age == live - 1))) {
           keyAge = age - inNewer;
           break;
@@ -114,7 +114,7 @@ function addKeys(hashes: usize, ages: usize, count: u32): void {
   }
 }
 
-/** Brings into the cache every line that the keys write to, and their first in each other plane. */
+/** Prefetches every cache line that the keys write to, and each key's first cache line in the other planes. */
 function fetchKeys(written: u32, hashes: usize, count: u32): void {
   const lines = filterLines;
   const first = firstPage;

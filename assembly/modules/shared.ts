@@ -1,5 +1,6 @@
 // Adds to a paged filter in a memory that several threads use at once. src/kernel/js/shared.ts is its JS form, and
-// explains the claims. It takes one hash a call, since the threads would also share any list of hashes.
+// explains the claims. It takes one hash a call, because a list of hashes in that memory would be shared by all
+// threads.
 import { LINE_BYTES } from '../../src/kernel/abi/memory-map';
 import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';

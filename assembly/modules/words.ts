@@ -1,7 +1,7 @@
-// Implements WordKernel (src/kernel/interfaces.ts). Lengths are whole 64-byte lines.
+// Implements WordKernel (src/kernel/interfaces.ts). Lengths are whole cache lines.
 import { AND, AND_NOT, OR, XOR } from '../../src/kernel/abi/memory-map';
 
-/** A byte lane gains at most 32 a line, so seven lines cannot overflow it. */
+/** A byte lane gains at most 32 for each cache line, so seven cache lines cannot overflow it. */
 const BYTES_PER_SUM: u32 = 7 * 64;
 
 export function popcount(at: usize, length: u32): f64 {

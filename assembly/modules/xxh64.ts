@@ -3,7 +3,7 @@ import { ENDS, HASHES, STARTS, TEXT } from '../../src/kernel/abi/memory-map';
 import { joinHalves } from '../hashes/staged';
 import { xxh64, xxh64OfWord } from '../hashes/xxh64';
 
-// Exported only so that the optimiser cannot turn them into constants.
+// Exported only so that the optimiser cannot turn these variables into constants.
 export { PRIME1, PRIME2, PRIME3, PRIME4, PRIME5 } from '../hashes/xxh64';
 
 function hashText(length: u32, before: u64, last: bool, seed: u64): u32 {
@@ -22,7 +22,7 @@ export function hashPiece(length: u32, before: f64, last: bool, seedLow: u32, se
 
 export function hashRun(count: u32, seedLow: u32, seedHigh: u32): void {
   const seed = joinHalves(seedLow, seedHigh);
-  // Whole addresses in variables, for the reason that ../probing gives.
+  // Keeps whole addresses in variables, which is faster. ../probing explains why.
   for (let start: usize = STARTS, end: usize = ENDS, hash: usize = HASHES; count; count--, start += 4, end += 4, hash += 8) {
     store<u64>(hash, xxh64(TEXT + load<u32>(start), TEXT + load<u32>(end), seed, 0, true));
   }

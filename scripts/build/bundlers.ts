@@ -1,5 +1,6 @@
-// Rewrites each chunk so that a user's bundler takes it with no settings, and keeps only what the user imports.
-// A file for each module is no substitute: bundles come out larger, and the JS backend slower without inlined constants.
+// Rewrites each chunk so that a user's bundler accepts it with no settings, and keeps only what the user imports.
+// Shipping one file for each module would not do: bundles would be larger, and the JS backend slower without inlined
+// constants.
 import { transform } from 'esbuild';
 import type { Plugin } from 'rollup';
 import ts from 'typescript';
@@ -53,7 +54,9 @@ function exportedNames(statement: ts.Statement): string[] {
   return list && ts.isNamedExports(list) ? list.elements.map((item) => (item.propertyName ?? item.name).text) : [];
 }
 
-/** Puts each numeric constant's value where it is used: bundlers keep the names, and never drop a `2 ** 32`. */
+/**
+ * Replaces each numeric constant with its value. Otherwise bundlers keep the names, and keep even an unused `2 ** 32`.
+ */
 async function inlineConstants(code: string): Promise<string> {
   const statements = statementsOf(code);
   const exported = statements.flatMap(exportedNames);
@@ -84,7 +87,10 @@ function pure(name: ts.Node | undefined, value: ts.Node): string {
   return `\nconst ${name?.getText()} = /* @__PURE__ */ (() => ${value.getText()})();`;
 }
 
-/** esbuild sees a side effect in a member such as `[Symbol.iterator]`, and in the `2 * n` of a call marked pure. */
+/**
+ * Marks as pure two things that esbuild would keep as side effects: a class with a member such as `[Symbol.iterator]`,
+ * and an argument such as `2 * n` in a call that is already marked pure.
+ */
 function markPure(statement: ts.Statement): string {
   if (ts.isClassDeclaration(statement) && statement.members.some(hasComputedName)) {
     return pure(statement.name, statement);
@@ -112,7 +118,7 @@ function hoistBigints(code: string): string {
     declarations.add(`const BIGINT_${digits} = /* @__PURE__ */ BigInt("${digits}");\n`);
     code = `${code.slice(0, literal.getStart())}BIGINT_${digits}${code.slice(literal.end)}`;
   }
-  // The directive counts only if it comes first.
+  // Keep "use strict" first, or it has no effect.
   return code.replace(/^("use strict";\n)?/, `$&${[...declarations].join('')}`);
 }
 

@@ -8,9 +8,10 @@ export function writeFile(path: string, text: string): void {
 }
 
 /**
- * Gives Node's `import` the CommonJS build, so that a program that also uses `require` has one set of classes.
- * An `import` statement here would first make Node start its CommonJS lexer, which takes longer than loading bitloom.
- * Bundlers cannot follow `createRequire`, so this file is behind `node-addons`, a condition that only Node matches.
+ * Makes Node's `import` load the CommonJS build, so that a program that also uses `require` has one set of classes. It
+ * uses `createRequire` because an `import` statement would start Node's CommonJS lexer, which takes longer than loading
+ * bitloom. Bundlers cannot follow `createRequire`, so this file is behind `node-addons`, a condition that only Node
+ * matches.
  */
 function wrapper(name: string, exports: string[]): string {
   return `import { createRequire } from 'module';
@@ -19,8 +20,9 @@ export const { ${exports.join(', ')} } = createRequire(import.meta.url)('../${na
 }
 
 /**
- * The ES build, for tools that resolve as Node does but without `node-addons`. Some of them, such as Next.js,
- * list the files that a deployment needs, and Node will then ask for the wrapper. They pick it up from these URLs.
+ * Re-exports the ES build, for tools that resolve as Node does but without `node-addons`. Some of them, such as
+ * Next.js, trace which files a deployment needs. Node will later load the wrapper, so the URLs here make them include
+ * it.
  */
 function traceable(name: string): string {
   return `export * from '../${name}.mjs';
@@ -32,8 +34,9 @@ function filesThatNodeLoads() {
 }
 
 /**
- * A tool that ignores `exports` takes `bitloom/js` for a folder. webpack 4 tries index.mjs there first, and so gets
- * the build that the `module` field gives it. A package.json in the folder would make Vite 2 ignore `exports` too.
+ * A tool that ignores `exports` treats `bitloom/js` as a folder, so this writes one. webpack 4 tries index.mjs first,
+ * which leads to the same build as the `module` field. The folder has no package.json, because one would make Vite 2
+ * ignore `exports` too.
  */
 function writeEntryFolder(name: string): void {
   writeFile(`${name}/index.js`, `module.exports = require('../dist/${name}.js');\n`);

@@ -24,15 +24,16 @@ const PROGRAMS = { cli: 'src/cli/main.ts', 'bitloom-worker': 'src/node/worker.ts
 const WITHOUT_WASM = { 'src/kernel/wasm/runtime.ts': 'src/kernel/wasm/absent.ts', [EMBEDDED]: EMPTY };
 
 const ESM: OutputOptions = { format: 'es', entryFileNames: '[name].mjs', chunkFileNames: '[name]-chunk.mjs' };
-/** Named .js, because Metro does not resolve a .cjs file and react-scripts takes one for a static asset. */
+/** Named .js, because Metro does not resolve a .cjs file and react-scripts treats one as a static asset. */
 const COMMONJS: OutputOptions = {
   format: 'cjs',
   entryFileNames: ({ name }) => (name in PROGRAMS ? '[name].cjs' : '[name].js'),
   chunkFileNames: '[name]-chunk.js',
 };
 /**
- * For the `module` field, which webpack 4 reads. In an .mjs file it would refuse named imports from `fs`.
- * The `module` condition leads here too, or Vite 2 would take `bitloom` from the field and `bitloom/node` from elsewhere.
+ * The build for the `module` field, which webpack 4 reads. It is named .js because webpack 4 refuses named imports from
+ * `fs` in an .mjs file. The `module` condition also points here, or Vite 2 would load `bitloom` and `bitloom/node` from
+ * different builds.
  */
 const ES2019: OutputOptions = {
   format: 'es',
@@ -81,7 +82,7 @@ async function build(): Promise<void> {
   rmSync('dist', { recursive: true, force: true });
   await Promise.all(BUNDLES.map(bundle));
   writeNotices();
-  // Vitest resolves as a bundler does, and then has Node load the file.
+  // Vitest resolves to this build as a bundler does, but then has Node load it. So Node must know that it is ESM.
   writeFile('dist/es2019/package.json', JSON.stringify({ type: 'module', sideEffects: false }));
   if (!process.argv.includes('--no-types')) declareTypes();
 }

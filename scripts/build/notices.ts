@@ -1,4 +1,4 @@
-// What the Apache licence of the bundled loader asks of us: its text, its NOTICE, and word of our changes.
+// The bundled loader's Apache licence requires us to ship its text, its NOTICE, and a statement of our changes.
 import { readFileSync, writeFileSync } from 'fs';
 import type { Plugin } from 'rollup';
 import { LOADER } from './plugins';

@@ -67,7 +67,7 @@ export function typescript(swaps: Record<string, string> = {}): Plugin {
 export function nodeEntries(): Plugin {
   return {
     name: 'node-entries',
-    // Rollup's own stand-in does not escape the path, and takes Jest's jsdom for a browser.
+    // Rollup's own replacement for `import.meta.url` does not escape the path, and mistakes Jest's jsdom for a browser.
     resolveImportMeta: (property, { format }) =>
       property === 'url' && format === 'cjs' ? "require('url').pathToFileURL(__filename).href" : null,
     renderChunk: (code, { name }) => (name === 'cli' ? `#!/usr/bin/env node\n${code}` : null),

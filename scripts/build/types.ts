@@ -25,8 +25,8 @@ function ship(module: string): void {
 }
 
 /**
- * There is no default export, but TypeScript assumes one for whatever it takes to be CommonJS.
- * A .d.mts file is an ES module to it, and `__esModule` marks a .d.ts file as compiled from one.
+ * There is no default export, but TypeScript assumes one for any module that it treats as CommonJS. Two things stop
+ * that: the extension .d.mts, and `__esModule` in a .d.ts file.
  */
 function withoutDefault(path: string): string {
   return `export * from '${path}.js';\nexport declare const __esModule: true;\n`;
@@ -40,7 +40,8 @@ export function declareTypes(): void {
     ship(source);
     writeFile(`dist/${name}.d.mts`, `export * from './types/${source}.js';\n`);
     writeFile(`dist/${name}.d.ts`, withoutDefault(`./types/${source}`));
-    // For `node` resolution. `typesVersions` would do, but TypeScript 4.7 lets it override `exports`.
+    // For TypeScript's `node` resolution. `typesVersions` is not used, because TypeScript 4.7 lets it override
+    // `exports`.
     for (const entry of entries) writeFile(`${entry}/index.d.ts`, withoutDefault(`../${SHIPPED}/${source}`));
   }
 }

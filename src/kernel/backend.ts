@@ -5,9 +5,9 @@ import { DATA } from './abi/memory-map';
 import { createMemory, start } from './wasm/runtime';
 import { Workspace } from './memory/workspace';
 
-/** What every structure that hashes or counts bits takes. */
+/** The option that chooses a backend. Every structure that hashes or counts bits takes it. */
 export interface BackendOptions {
-  /** Left out, it is WASM where that runs and JS elsewhere. An explicit `'wasm'` that cannot be had throws. */
+  /** The default is WASM where that runs, and JS elsewhere. Asking for `'wasm'` throws where it is not available. */
   backend?: Backend;
 }
 
@@ -50,7 +50,7 @@ export function backendInfo(): BackendInfo {
   return { backend: scratchFor().backend, simd, reason };
 }
 
-/** The backend in options that may name nothing else. */
+/** Returns `options.backend`, and refuses any other option. */
 export function backendOf(options: BackendOptions = {}): Backend | undefined {
   return checkOptions(options, ['backend']).backend;
 }

@@ -1,5 +1,5 @@
-// What the hot path offers. Each interface has two implementations that give the same bits: a module
-// in assembly/modules and its twin in ./js. Capitalised names are areas of ./memory-map.
+// The interfaces of the hot path. Each has two implementations that give the same bits: a module in assembly/modules
+// and its JS form in ./js. Names in capitals are areas of ./abi/memory-map.
 
 /** What runs the hot path. Both give the same bits. */
 export type Backend = 'wasm' | 'js';

@@ -15,7 +15,7 @@ export class FilterAddress {
     this.connection = connectionOf(client);
     if (typeof name !== 'string') throw typeError('name', 'a string', name);
     if (name === '') throw rangeError('name', 'at least one character', name);
-    // Braces would make a hash tag, which puts every string in one slot.
+    // Escape braces: Redis would read them as a hash tag, and put every string in one slot.
     this.prefix = `bitloom:${name.replace(/[%{}]/g, encodeURIComponent)}:`;
   }
 

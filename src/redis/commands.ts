@@ -9,9 +9,9 @@ import { CHUNK_PAGES, CHUNKS_IN_FLIGHT } from './stored-filter';
 
 /** Moving this many bytes over a gigabit network takes about as long as the server needs to probe a cache line. */
 const BYTES_WORTH_A_CACHE_LINE = 256;
-/** Fetching and writing back takes two trips to the server, which fewer keys than this never repay. */
+/** Fetching and writing back takes two trips to the server, which is never worth it for fewer keys than this. */
 const MIN_KEYS_TO_FETCH = 32;
-/** After losing to other writers this often, a client sends its keys to the server, which always succeeds. */
+/** After this many conflicts with other writers, a client has the server probe the keys, which cannot conflict. */
 const MAX_FETCHES = 8;
 
 const ONLY_KEY = /* @__PURE__ */ new Uint32Array(1);
@@ -58,7 +58,10 @@ function affordableFetches({ stored, adding }: Round, keyCount: number, byteLeng
   return Math.min(MAX_FETCHES, serverCost / (byteLength * (adding ? 2 : 1)));
 }
 
-/** Probes a chunk in this process, again if another writer came between, and at last leaves it to the server. */
+/**
+ * Probes a chunk in this process, and retries after a conflict with another writer. When retrying is no longer worth
+ * it, or the string is over its quota, the server probes the keys instead.
+ */
 async function probeChunk(round: Round, { firstPage, keys }: Group): Promise<void> {
   const { stored } = round;
   const pages = stored.chunkAt(firstPage);
@@ -81,7 +84,7 @@ export function probeRound(round: Round): Promise<void> {
   if (answers.length === 1) return probeOnServer(round, ONLY_KEY, stored.stringOf(pageOfKey(round, 0)));
   if (affordableFetches(round, answers.length, byteLengthOf(stored.shape)) >= 1) {
     const chunks = groupKeys(round, CHUNK_PAGES);
-    // Writers that all began at the first chunk would keep colliding.
+    // Start at a random chunk, or concurrent writers would keep colliding.
     const start = Math.floor(Math.random() * chunks.length);
     return pipeline(chunks.length, (i) => probeChunk(round, chunks[(start + i) % chunks.length]), CHUNKS_IN_FLIGHT);
   }

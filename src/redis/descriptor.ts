@@ -15,8 +15,8 @@ import { xxh64Hasher } from '../kernel/hashing/hashers';
 const VERSION = 2;
 const STATES = ['creating', 'uploading', 'ready', 'abandoned', 'destroying'] as const;
 
-// A string has one page less than a power of two. With that page and the stamp it would be just over
-// the power of two, and Redis's allocator would round it up by a quarter.
+// A string's page count is one less than a power of two. With one more page, the stamp would take its size just past a
+// power of two, and Redis's allocator would round it up by a quarter.
 const MIN_STRING_PAGES = 63;
 /** Redis allows strings of 512 MB, but it answers no commands while it migrates one. */
 const MAX_STRING_PAGES = 4095;

@@ -17,7 +17,7 @@ import { Quotas } from './quotas';
 import { SCRIPTS } from './scripts';
 import { StoredFilter } from './stored-filter';
 
-/** A builder that shows no progress for this long is taken for dead. If it was only slow, its next step fails. */
+/** A builder that shows no progress for this long is assumed dead. If it was only slow, its next step fails. */
 const STALL_MS = 5000;
 const POLL_MS = 20;
 
@@ -26,7 +26,7 @@ const UNFINISHED_UPLOAD = 'is being uploaded, or its upload was interrupted: wai
 /** Fills a new filter's strings, and calls `advance` after each short step. */
 export type Filler = (stored: StoredFilter, advance: () => Promise<void>) => Promise<void>;
 
-/** Waits for the descriptor to change, and returns true if it does not. */
+/** Returns true if the descriptor is still `text` after STALL_MS, and false as soon as it changes. */
 async function stalls(address: FilterAddress, text: string): Promise<boolean> {
   for (let waited = 0; waited < STALL_MS; waited += POLL_MS) {
     await sleep(POLL_MS);
@@ -56,7 +56,7 @@ async function withdraw(stored: StoredFilter): Promise<void> {
   }
 }
 
-/** Takes the name for `draft` and returns nothing, or returns the finished filter that has it. */
+/** Claims the name for `draft` and returns undefined. If a finished filter has the name, returns its descriptor. */
 async function claim(address: FilterAddress, draft: Descriptor): Promise<Descriptor | undefined> {
   for (;;) {
     const text = await address.readDescriptor();
@@ -66,7 +66,7 @@ async function claim(address: FilterAddress, draft: Descriptor): Promise<Descrip
     }
     const found = parseDescriptor(text);
     if (found.state === 'ready') return found;
-    // Only another upload may replace an upload: an empty filter would call its keys absent.
+    // Only another upload may replace an unfinished upload. An empty filter would report the uploaded keys as absent.
     const isUpload = found.state === 'uploading';
     if (isUpload && draft.state !== 'uploading') throw address.error('INCOMPLETE', UNFINISHED_UPLOAD);
     if (found.state === 'destroying') await erase(address, text);
@@ -75,7 +75,7 @@ async function claim(address: FilterAddress, draft: Descriptor): Promise<Descrip
   }
 }
 
-/** Builds the filter that `draft` describes, unless the name has one already. Returns whichever it then has. */
+/** Builds the filter that `draft` describes and returns it. If the name already has a filter, returns that instead. */
 export async function build(address: FilterAddress, draft: Descriptor, fill: Filler): Promise<StoredFilter> {
   const existing = await claim(address, draft);
   const stored = new StoredFilter(address, existing ?? draft);
@@ -123,14 +123,17 @@ async function erase(address: FilterAddress, text: string): Promise<void> {
     count,
     async (i) => (endings[i] = (await connection.run(SCRIPTS.ending, address.stringKey(i))) as Buffer)
   );
-  // If the descriptor is unchanged, these endings are not those of a later filter of the same name.
-  // A string is removed only if it still has its ending, so a delayed removal cannot harm such a filter.
+  // An ending is a string's last bytes, where its stamp is. If the descriptor is unchanged, these endings cannot belong
+  // to a later filter of the same name. A string is removed only if it still has its ending, so a delayed removal
+  // cannot harm such a filter.
   if ((await address.readDescriptor()) !== text) return;
   await pipeline(count, (i) => connection.run(SCRIPTS.remove, address.stringKey(i), endings[i]));
   await address.swapToRemove(text, VACANT);
 }
 
-/** A missing or damaged descriptor does not say how many strings to delete, so use one that covers all there can be. */
+/**
+ * A missing or damaged descriptor does not say how many strings to delete, so use one that covers the most possible.
+ */
 function validOrWidest(text: string): string {
   try {
     parseDescriptor(text);

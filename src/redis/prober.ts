@@ -54,7 +54,7 @@ export class Prober {
   async addEach(rounds: Rounds): Promise<Uint8Array> {
     const list = new AnswerList();
     if (await this.add(rounds, (answers) => list.append(answers))) return list.finish();
-    // No other call will ever hear that these keys are new, so the caller has to learn it from the error.
+    // These keys are stored, so no later call will report them as new. The error has to carry the answers.
     throw Object.defineProperty(this.fullError(), 'added', { value: list.finish() });
   }
 
@@ -71,7 +71,7 @@ export class Prober {
       for (let i = 0; i < answers.length; i++) newKeys += answers[i];
       report(answers, newKeys);
       if (round.refused) return false;
-      // A command that ran twice finds the keys of its first run, and wrongly answers that they were not new.
+      // A command that was resent finds the keys that it added the first time, and wrongly reports them as not new.
       uncertain ||= newKeys < answers.length && address.connection.drops !== drops;
     }
     if (uncertain) throw address.error('UNCERTAIN', 'has the keys, but a lost connection hides whether they were new');

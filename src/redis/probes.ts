@@ -71,7 +71,8 @@ function encodeKeys({ stored, hashes, adding }: Round, keys: Uint32Array): Buffe
 export async function probeOnServer(round: Round, keys: Uint32Array, index: number): Promise<void> {
   const { stored, quotas, answers, adding } = round;
   const step = Math.floor(CACHE_LINES_PER_COMMAND / stored.shape.linesPerKey);
-  // One command after another: a redirection could reorder them, and the later of two equal keys would be the new one.
+  // Send one command at a time. A redirection could reorder them, and then the later of two equal keys would be
+  // reported as the new one.
   for (let at = 0; at < keys.length; ) {
     const sent = keys.length > step || at > 0 ? keys.subarray(at, at + step) : keys;
     const reply = await stored.probe(index, encodeKeys(round, sent), adding);
@@ -91,8 +92,8 @@ export interface Setback {
 }
 
 /**
- * Fetches the keys' pages and probes them in this process. When adding, it then writes them back. That fails,
- * and changes nothing, if another writer came between or if the string would pass its quota.
+ * Fetches the keys' pages and probes them in this process. When adding, it then writes them back. The write fails, and
+ * changes nothing, if another writer changed the pages or if the string would pass its quota.
  */
 export async function probeHere(round: Round, keys: Uint32Array, pages: Pages): Promise<Setback | undefined> {
   const { stored, hasher, hashes, answers, adding } = round;

@@ -8,8 +8,8 @@ import type { StoredFilter } from './stored-filter';
 
 const UNLIMITED = 0xffffffff;
 /**
- * A string is given at least this share of its bits. The filter may pass its limit by as much, but the last few keys
- * do not need a recount each.
+ * Each renewal grants a string at least this share of its bits, so that the last few keys do not each need a recount.
+ * The filter may pass its limit by the same share.
  */
 const MIN_GRANT = 2 ** -16;
 

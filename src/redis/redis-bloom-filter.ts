@@ -28,7 +28,7 @@ import { downloadFile, downloadFilter, fillFrom, fillWithZeros, openSource } fro
 /** The options of `RedisBloomFilter.create`. */
 export type RedisBloomOptions = SizedOptions;
 
-/** Describes an existing filter and the one that `create` was asked for, in words that differ only if the two do. */
+/** Describes the existing filter and the one that `create` was asked for. The texts are equal if the filters match. */
 function describeBoth(found: Descriptor, shape: Shape, target: Target): [string, string] {
   // Targets are compared where known, since a later release may plan another shape for the same target.
   if (!found.target) return [describeShape(found.shape), describeShape(shape)];
@@ -157,14 +157,15 @@ export class RedisBloomFilter {
   }
 
   /**
-   * Adds a key, and tells whether it was new. Of all the processes that add one key, exactly one hears true.
+   * Adds a key, and tells whether it was new. If several processes add the same key, at most one gets `true`.
+   *
    * @throws A `RangeError` if the key is new and the filter is full.
    */
   async add(key: Key): Promise<boolean> {
     return (await this.prober.addMany([this.hashOf(key)])) === 1;
   }
 
-  /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
+  /** False means that the key was never added. True means that it was, or is a false positive. */
   async has(key: Key): Promise<boolean> {
     return (await this.prober.hasMany([this.hashOf(key)]))[0] === 1;
   }
@@ -175,7 +176,7 @@ export class RedisBloomFilter {
   }
 
   /**
-   * Adds every key, and answers 1 for each that was new. Of all the processes that add one key, exactly one gets a 1.
+   * Adds every key, and answers 1 for each that was new. If several processes add the same key, at most one gets a 1.
    * @example
    * const isNew = await seen.addEach(links);
    * queue.push(...links.filter((_, i) => isNew[i]));

@@ -10,8 +10,8 @@ export const MAX_ROUND_KEYS = 2 ** 20;
 const MIN_ROUND_KEYS = 4096;
 
 /**
- * How many keys to add in one round to a filter that is full at `keyLimit`. A round is stored a chunk of pages at a
- * time, so one that overflowed the filter by far would saturate some chunks and leave the others empty.
+ * How many keys to add in one round to a filter that is full at `keyLimit`. A round is stored one chunk of pages at a
+ * time. If it held far more keys than fit, it would saturate some chunks and leave the others empty.
  */
 export function addingRoundSize(keyLimit: number): number {
   return Math.min(MAX_ROUND_KEYS, Math.max(MIN_ROUND_KEYS, Math.ceil(keyLimit / 8)));

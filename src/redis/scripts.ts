@@ -108,8 +108,9 @@ export function addScript(shape: Shape, hasCounters: boolean): string {
 }
 
 /**
- * Overwrites the bytes from ARGV[3] to ARGV[4] with ARGV[5], which has ARGV[7] more bits set, if they still have the
- * ARGV[6] set bits that the client read. Bits are never cleared, so an equal count means that nothing has changed.
+ * Overwrites the bytes from ARGV[3] to ARGV[4] with ARGV[5], unless they changed since the client read them. ARGV[6] is
+ * how many bits were set then, and ARGV[7] how many the client added. Bits are never cleared, so an equal count means
+ * that nothing has changed.
  */
 export function writeBackScript(hasCounters: boolean): string {
   return guarded(`
@@ -147,9 +148,9 @@ export const SCRIPTS = {
 
   swap: swapScript(`redis.call('SET', key, value)`),
 
-  // A server that is out of memory refuses SET, unless the script has already run a writing command. PERSIST is one
-  // that changes nothing here. DEL serves if an ACL denies PERSIST, but it is the last resort: while a slot migrates,
-  // a node refuses every command on a key that it no longer has.
+  // A server that is out of memory refuses SET, unless the script has already run a writing command. So this first runs
+  // PERSIST, which counts as a write but changes nothing here. If an ACL denies PERSIST, it runs DEL. That is the last
+  // resort: while a slot migrates, a node refuses every command on a key that it no longer has.
   swapToRemove: swapScript(`
     local refusal = redis.pcall('SET', key, value).err
     if refusal then

@@ -8,7 +8,7 @@ import { addScript, COUNTER_BYTES, SCRIPTS, testScript, writeBackScript, WriteOu
 
 /** Pages travel in chunks of at most this many, since Redis answers nobody else while it copies one. */
 export const CHUNK_PAGES = 64;
-/** Chunks on their way count towards the server's `maxmemory`, so only a few are sent or asked for at once. */
+/** Chunks in flight count towards the server's `maxmemory`, so only a few are sent or requested at once. */
 export const CHUNKS_IN_FLIGHT = 4;
 
 /** What Redis needs for a batch besides the chunks: for scripts, statistics and the buffers of a connection. */

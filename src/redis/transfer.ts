@@ -32,7 +32,10 @@ export interface Source {
   close(): void;
 }
 
-/** Visits the `length` bytes from a page on, in one view for each part that they touch, with its offset in them. */
+/**
+ * Visits `length` bytes from `firstPage` on. `visit` gets a view of each part that they touch, and the view's offset
+ * within those bytes.
+ */
 function eachView(
   parts: readonly Uint8Array[],
   firstPage: number,
@@ -75,7 +78,7 @@ function fileSource(path: string, hasher: Hasher): Source {
   };
 }
 
-/** Call it before any `await`, so that it takes the source as it is at the user's call. */
+/** Call this before any `await`, so that it captures the source as it was when the user called. */
 export async function openSource(source: unknown, hasher: Hasher): Promise<Source> {
   if (typeof source === 'string') {
     return inTurn(new Job({}, []), { reads: source }, async () => fileSource(source, hasher));

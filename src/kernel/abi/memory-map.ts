@@ -4,7 +4,7 @@
 /** Keys are hashed and probed in runs of at most this many. */
 export const RUN = 512;
 
-/** A Bloom filter's cache line, and the page that holds all the lines of one key. */
+/** The sizes of a Bloom filter's cache line and page. All the cache lines of one key are in one page. */
 export const LINE_BYTES = 64;
 export const LINE_BITS = LINE_BYTES * 8;
 export const PAGE_LINES = 64;
@@ -26,8 +26,8 @@ export const LINE_NUMBERS = ENDS + RUN * 4;
 export const TEXT = LINE_NUMBERS + RUN * 4;
 export const TEXT_BYTES = 96 * 1024;
 /**
- * The end of the shared scratch space. A structure that owns its memory keeps its bits from here.
- * An offset below the memory size declared in asconfig.json halves the cost of a bounds check.
+ * The end of the shared scratch space. A structure that owns its memory keeps its bits from here on. Keep this below
+ * the memory size declared in asconfig.json, which halves the cost of a bounds check.
  */
 export const DATA = 124 * 1024;
 
@@ -37,7 +37,7 @@ export const TRIM = 1;
 export const CR_ENDS = 4;
 /** Text that is not UTF-8, or has a NUL, is refused. */
 export const UTF8_ONLY = 8;
-/** Every line is kept, with all but its LF. This goes with no other flag. */
+/** Keeps every line, and strips only its LF. Do not combine it with other flags. */
 export const EXACT = 2;
 
 /** The word operations. */

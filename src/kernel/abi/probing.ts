@@ -6,7 +6,7 @@ export const TEST = 0;
 export const ADD = 1;
 /** Only counters can do this. */
 export const DELETE = 2;
-/** A step of adding to a shared filter, which its kernels use among themselves. */
+/** Sets bits with atomic operations. Only the kernels of a shared filter use it, as one step of adding a key. */
 export const SET_ATOMICALLY = 3;
 
 /** A window up to this size is expected to stay in the processor's cache, so fetching ahead would only cost time. */
@@ -16,7 +16,7 @@ export const CACHED_BYTES = 1536 * 1024;
 export const PROBE_WORK = DATA - 8 * 1024;
 
 /**
- * A shared window hashes nothing, so it has a table of this many 64-bit claims in place of the scratch areas. Each has a
- * cache line to itself, or threads would keep taking the same few lines from each other.
+ * The number of 64-bit claims in a shared window (see ../js/shared). They take the place of the scratch areas, since
+ * nothing is hashed there. Each claim has its own cache line, or threads would keep contending for the same few.
  */
 export const CLAIM_COUNT = 1024;

@@ -26,7 +26,7 @@ function mostBytesOf(key: unknown): number {
   throw keyError(key);
 }
 
-/** Strings that are fetched from memory together. */
+/** How many strings are prefetched together. */
 const PREFETCH_KEYS = RUN / 4;
 
 /** The hashes and exact forms of some keys. */
@@ -47,8 +47,8 @@ export class HashedKeys {
 }
 
 /**
- * Takes XXH32 of strings, bigints and byte arrays. All structures share one for each backend, so the exact forms that
- * it shows are valid only until the library hashes something else.
+ * Hashes strings, bigints and byte arrays with XXH32. All structures of a backend share one instance, so `tag` and
+ * `words` are valid only until the library hashes something else.
  */
 export class ExactHasher {
   /** After `hash`, the key's tag. Its words are at the start of `words`. */
@@ -72,7 +72,9 @@ export class ExactHasher {
     return this.hasher.kernel.hashKey(byteLengthOf(this.tag), seed, 0);
   }
 
-  /** Fills `hashed` with the keys from `from` on. It stops at a number, at a very long key, or when that is full. */
+  /**
+   * Fills `hashed` with the keys from `from` on. It stops at a number, at a very long key, or when `hashed` is full.
+   */
   hashMany(keys: ArrayLike<unknown>, from: number, seed: number, hashed: HashedKeys): void {
     const to = Math.min(keys.length, from + hashed.digests.length);
     hashed.count = 0;
@@ -106,7 +108,9 @@ export class ExactHasher {
     return count;
   }
 
-  /** Brings strings from all over the heap into the cache together. Stops at a number, and returns where. */
+  /**
+   * Prefetches strings that lie all over the heap. Stops at the first number, and returns the index where it stopped.
+   */
   private prefetch(keys: ArrayLike<unknown>, from: number, to: number): number {
     let end = from;
     let touched = 0;
@@ -150,7 +154,7 @@ function allocateLong(bytes: number): Int32Array {
 let wasm: ExactHasher | undefined;
 let js: ExactHasher | undefined;
 
-/** Ask for it at each use. A structure that kept it would expose the last key of other structures. */
+/** Call this at each use and do not keep the result. A structure that kept it would expose other structures' keys. */
 export function exactHasher(backend: Backend): ExactHasher {
   return backend === 'js' ? (js ??= new ExactHasher(xxh32Hasher('js'))) : (wasm ??= new ExactHasher(xxh32Hasher()));
 }

@@ -2,7 +2,7 @@ import { mix } from '../js/layout';
 
 const MIN_SLOTS = 64;
 
-/** A salt that whoever wrote the input cannot know, so that no input can be made to crowd a table. */
+/** A random salt, so that nobody can craft input whose keys collide in a table. */
 export function secretSalt(): number {
   return Math.floor(Math.random() * 2 ** 29);
 }
@@ -27,7 +27,7 @@ export class HashSet {
     this.hasZero = false;
   }
 
-  /** Adds hashes. Moves those that it has no room for to the front, and returns their number. */
+  /** Adds hashes. Those that do not fit are moved to the front of `hashes`, and their number is returned. */
   addAll(hashes: Int32Array, count: number): number {
     const { words, lowFactor, highFactor, slots } = this;
     const shift = Math.clz32(slots) + 1;

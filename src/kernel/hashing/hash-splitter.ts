@@ -1,8 +1,8 @@
 import { mix } from '../js/layout';
 
 /**
- * Divides 64-bit hashes evenly among up to 2^21 parts. It uses all of a hash, so keys that someone has already
- * chosen by some bits of theirs still spread out. docs/binary-fuse-filter.md specifies it; saved filters depend on it.
+ * Divides 64-bit hashes evenly among up to 2^21 parts. It uses all 64 bits, so hashes that were already selected by
+ * some of their bits still spread evenly. docs/binary-fuse-filter.md specifies it; saved filters depend on it.
  */
 export class HashSplitter {
   constructor(readonly parts: number, readonly lowFactor: number, readonly highFactor: number) {}

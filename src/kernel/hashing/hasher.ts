@@ -2,7 +2,7 @@ import type { Backend, HashKernel } from '../interfaces';
 import { longKeyBytes, NO_ROOM, writeKey } from '../keys/keys';
 import type { Workspace } from '../memory/workspace';
 
-/** A multiple of every algorithm's stripe that stays in the first-level cache. */
+/** A multiple of every algorithm's stripe, and small enough to stay in the first-level cache. */
 const PIECE_BYTES = 32 * 1024;
 
 /** One hash algorithm in one workspace. Only the kernel may use `scratch` and `kernel`. */
@@ -10,7 +10,7 @@ export class Hasher {
   // Copied out of the kernel, so that every hasher has one shape and call sites stay monomorphic.
   private readonly hashKey: HashKernel['hashKey'];
 
-  /** A closure and not a field, so that whatever prints or copies a hasher's owner meets nobody else's keys. */
+  /** A closure, not a field, so that printing or copying a hasher's owner cannot reveal other structures' keys. */
   private readonly getScratch: () => Workspace;
 
   constructor(scratch: Workspace, readonly kernel: HashKernel) {
@@ -26,7 +26,9 @@ export class Hasher {
     return this.scratch.backend;
   }
 
-  /** Writes the key's digest to `digest`, low word first. Its length says how many words are wanted, from 2. */
+  /**
+   * Writes the key's digest to `digest`, low word first. It fills the whole array, which must have at least 2 words.
+   */
   hashInto(key: unknown, seedLow: number, seedHigh: number, digest: Int32Array): void {
     const { hashes } = this.scratch;
     digest[0] = this.hash(key, seedLow, seedHigh);

@@ -9,7 +9,7 @@ import { murmur128Binary, murmur32Binary, xxh32Binary, xxh64Binary } from '../wa
 import type { Workspace } from '../memory/workspace';
 import type { WasmBinary } from '../wasm/types';
 
-/** Gives an algorithm's hasher for a backend or the default one, or one that works in a block's `own` memory. */
+/** Gives an algorithm's hasher for a backend. With `own`, it gives a new hasher that works in that block's memory. */
 export type HasherSource = (backend?: Backend, own?: Workspace) => Hasher;
 
 function hasherSource(binary: WasmBinary, twin: HashKernel): HasherSource {

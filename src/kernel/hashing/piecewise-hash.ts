@@ -9,7 +9,7 @@ const STRIPE_BYTES = 32;
 const PIECE_BYTES = 32 * 1024;
 /** The most that any algorithm keeps between pieces: the four lanes of XXH64. */
 const STATE_WORDS = 8;
-/** Text is encoded after the room for a piece, this many UTF-16 units at a time. */
+/** Text is encoded this many UTF-16 units at a time. The bytes go into TEXT after its first PIECE_BYTES. */
 const TEXT_UNITS = 16 * 1024;
 /** `TypedArray#set` on a new view costs as much as copying this many bytes one by one. */
 const NATIVE_COPY_BYTES = 64;
@@ -32,7 +32,7 @@ export class PiecewiseHash {
   private readonly state = new Int32Array(STATE_WORDS);
   /** How many bytes `state` covers. */
   private hashed = 0;
-  /** The bytes after those, until there are enough to be worth a call of the kernel. */
+  /** The bytes that are not hashed yet. They wait here until there are enough to be worth a call of the kernel. */
   private readonly waiting = new Uint8Array(2 * STRIPE_BYTES);
   private waitingBytes = 0;
   /** A high surrogate that ended the last text. The next text may start with its other half. */
@@ -61,7 +61,7 @@ export class PiecewiseHash {
     const { scratch, kernel } = this.hasher;
     let length = this.resume(scratch);
     if (this.halfPair !== '') {
-      // Unless its other half arrives, it is a lone surrogate: U+FFFD.
+      // If the input ends here, the waiting high surrogate is a lone one and counts as U+FFFD.
       scratch.text.set([0xef, 0xbf, 0xbd], length);
       length += 3;
     }

@@ -4,14 +4,14 @@ import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout'
 import { JsProbeKernel } from './probe-kernel';
 
 const STUCK = 15;
-/** The bytes of a line's 512 counters, and of a page's 64 lines, as powers of two. */
+/** The sizes in bytes, as powers of two, of one visit's 512 counters and of a page of 64 such groups. */
 const LINE_SHIFT = 8;
 const PAGE_SHIFT = 14;
 
 export class CountingKernel extends JsProbeKernel {
   probeHash(action: number, low: number, high: number): number {
     if (action === DELETE && this.visitKey(TEST, low, high) === 0) return 0;
-    // A deletion may meet a counter again that it has just emptied, which does not make the key absent.
+    // A deletion may probe one counter twice and find it empty the second time. The key was still present.
     return this.visitKey(action, low, high) | +(action === DELETE);
   }
 

@@ -3,7 +3,7 @@ import { ADD } from '../abi/probing';
 import { carry } from './integers';
 import { JsProbeKernel } from './probe-kernel';
 
-/** Exact below 2^52, where `%` on doubles would call into C. */
+/** Exact below 2^52. It is faster than `%`, which on doubles calls into C. */
 function remainder(value: number, divisor: number): number {
   return value - Math.floor(value / divisor) * divisor;
 }

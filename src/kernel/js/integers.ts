@@ -16,7 +16,8 @@ export function carry(sum: number, a: number): number {
 
 /** The high half of the 64-bit product. The low half is `Math.imul(aLow, bLow)`. */
 export function mulHigh(aLow: number, aHigh: number, bLow: number, bHigh: number): number {
-  // The double product is off by less than 2^11, so taking away its exact low half and rounding is exact.
+  // The floating-point product is off by less than 2^11. So subtracting the exact low half and rounding gives the exact
+  // high half.
   const overflow = ((aLow >>> 0) * (bLow >>> 0) - (Math.imul(aLow, bLow) >>> 0)) / 4294967296 + 0.5;
   return ((overflow | 0) + Math.imul(aLow, bHigh) + Math.imul(aHigh, bLow)) | 0;
 }

@@ -9,7 +9,7 @@ export function mix(value: number): number {
 }
 
 export function pageOf(high: number, lines: number): number {
-  // In two halves, since the whole product can pass 2^53. Integers are quicker while they suffice.
+  // Multiplies in two halves, since the whole product can pass 2^53. Small filters use integers, which are faster.
   if (lines < 2 ** 16) return (Math.imul(high >>> 16, lines) + (Math.imul(high & 0xffff, lines) >>> 16)) >>> 22;
   return (((high >>> 16) * lines + Math.floor(((high & 0xffff) * lines) / 2 ** 16)) / 2 ** 22) | 0;
 }
@@ -38,8 +38,8 @@ export function spread(low: number, high: number, index: number, range: number):
 }
 
 /**
- * For a paged filter whose bits are out of a kernel's reach: writes the place in its page of each of a key's bits
- * to `places`, a cache line after another. Returns the page.
+ * Lists a key's bits in a paged filter that no kernel can reach, such as one in Redis. Writes each bit's position
+ * within its page to `places`, visit by visit, and returns the page.
  */
 export function listBits(geometry: Geometry, state: number, high: number, places: Int32Array): number {
   const { bits, linesPerKey, probesPerLine } = geometry;

@@ -22,10 +22,10 @@ const SINES = /* @__PURE__ */ new Int32Array([
 ]);
 
 const block = /* @__PURE__ */ new Int32Array(BLOCK_BYTES / 4);
-/** It also waits here between the pieces of a long key, which are whole blocks. */
+/** The hash state. It also carries over between the pieces of a long key, which are whole blocks. */
 const state = /* @__PURE__ */ new Int32Array(4);
 
-/** Each step needs the result of the one before, so the terms that do not are added first. */
+/** Each step depends on the result of the one before, so the independent terms are added first. */
 function compress(): void {
   let a = state[0];
   let b = state[1];
@@ -111,5 +111,5 @@ function md5(
   return state[0];
 }
 
-/** It takes no seed, and has no twin in WASM. */
+/** MD5 takes no seed, and has no WASM module. */
 export const md5Hasher = /* @__PURE__ */ new Hasher(jsScratch, /* @__PURE__ */ hashKernel(md5, 4));

@@ -1,4 +1,4 @@
-// The twin of assembly/hashes/murmur128.ts.
+// The JS form of assembly/hashes/murmur128.ts.
 import { hashKernel } from './hash-kernel';
 import { mulHigh, rotlHalf } from './integers';
 import { add, assign, multiply, registers, rotate, xor } from './registers';

@@ -1,4 +1,4 @@
-// The twin of assembly/hashes/murmur32.ts.
+// The JS form of assembly/hashes/murmur32.ts.
 import { hashKernel } from './hash-kernel';
 import { rotl32 } from './integers';
 import { registers } from './registers';

@@ -62,7 +62,7 @@ export class PagedKernel extends JsProbeKernel {
     }
   }
 
-  /** The reads of a loop as tight as the last one here all wait for memory at the same time. */
+  /** Prefetches the cache lines of a run. The last loop is so tight that all its reads wait for memory together. */
   private fetchAhead(count: number): void {
     const { words, lines } = this;
     const { hashes } = this.hasher.scratch;
@@ -78,7 +78,7 @@ export class PagedKernel extends JsProbeKernel {
     }
     let sink = 0;
     for (let i = 0; i < found; i++) sink ^= words[lineStarts[i]];
-    // Without a use, the compiler would drop the reads.
+    // Store the result, or the compiler would drop the reads as unused.
     lineStarts[0] = sink;
   }
 }

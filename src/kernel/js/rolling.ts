@@ -63,7 +63,7 @@ export class JsRollingKernel extends JsProbeKernel implements RollingKernel {
           else if (present === 0) break;
         }
       }
-      // Where planes overlap, one counts only together with the next older. The oldest counts alone.
+      // With overlap, a key must be in two neighbouring planes to count as present. The oldest plane is enough alone.
       if (present && overlapping && inNewer) return age - 1;
       if (present && (!overlapping || age === livePlanes - 1)) return age;
       inNewer = present;

@@ -1,10 +1,12 @@
 // The JS form of assembly/modules/shared.ts: a paged filter that several threads add to at once, without locks.
 //
-// Atomic ORs alone would lose no key, but two threads that add one key could each set some of its bits, and both
-// hear "new". So a thread first claims the key: it swaps the hash into a slot of a table, and the one whose swap
-// succeeds hears "new". The low bits of a hash pick its slot, which frees the lowest to mean "not finished". Whoever
-// finds an unfinished claim sets that key's bits itself and goes on. So nobody ever waits for another thread, which
-// may have been terminated.
+// Atomic ORs alone would lose no key. But two threads that add the same key could each set some of its bits, and both
+// would report it as new. So a thread first claims the key, by a compare-and-swap of its hash into a slot of a table.
+// Only the thread whose swap succeeds reports the key as new.
+//
+// The low bits of a hash pick its slot, so the slot need not store the lowest bit and uses it to mean "not finished". A
+// thread that finds an unfinished claim sets that key's bits itself and goes on. So no thread ever waits for another,
+// which may have been terminated.
 import { LINE_BYTES } from '../abi/memory-map';
 import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../abi/probing';
 import type { Hasher } from '../hashing/hasher';
@@ -15,7 +17,7 @@ import { instantiate } from '../wasm/runtime';
 import type { WasmMemory } from '../wasm/types';
 import { PagedKernel } from './paged';
 
-/** With many more, another thread would often take a cache line back before it is used. */
+/** How many claims are prefetched at once. With many more, another thread would often take a cache line back first. */
 const CLAIMS_AHEAD = 32;
 
 interface SharedModule extends Pick<ProbeKernel, 'configure'> {
@@ -23,7 +25,7 @@ interface SharedModule extends Pick<ProbeKernel, 'configure'> {
   addHash(low: number, high: number): number;
 }
 
-/** Lookups need no atomics, and are quicker in JS than by a call a key. So only adding goes to WASM. */
+/** Only adding goes to WASM. Lookups need no atomics, and are faster in JS than with a WASM call for each key. */
 export class SharedKernel extends PagedKernel {
   private readonly claims: BigInt64Array;
   private readonly claimBytes: Uint8Array;
@@ -47,7 +49,9 @@ export class SharedKernel extends PagedKernel {
     return this.module ? this.module.addHash(low, high) : super.probeHash(TEST, low, high) || this.addHash(low, high);
   }
 
-  /** Writing to the unused end of the next claims' cache lines takes those from other cores all at once. */
+  /**
+   * Prefetches the next keys' claims from other cores, by writing to the unused last byte of each claim's cache line.
+   */
   protected override probeDigest(action: number, digests: Int32Array, key: number): number {
     if (action !== TEST && key % CLAIMS_AHEAD === 0) {
       for (let i = key; i < key + CLAIMS_AHEAD; i++) {

@@ -1,4 +1,4 @@
-// The twin of assembly/modules/words.ts. JS reaches any array, so it takes arrays for addresses.
+// The JS form of assembly/modules/words.ts. It takes arrays where that takes addresses.
 import { AND, OR, XOR } from '../abi/memory-map';
 
 export function popcount32(word: number): number {

@@ -1,4 +1,4 @@
-// The twin of assembly/hashes/xxh64.ts. Each step is small enough for V8 to inline all its arithmetic.
+// The JS form of assembly/hashes/xxh64.ts. Each step is small enough for V8 to inline all its arithmetic.
 import { hashKernel } from './hash-kernel';
 import { carry, mulHigh, rotlHalf } from './integers';
 import { add, assign, multiply, registers, rotate, xor } from './registers';
@@ -15,7 +15,7 @@ const PRIME4_HIGH = 0x85ebca77 | 0;
 const PRIME5_LOW = 0x165667c5;
 const PRIME5_HIGH = 0x27d4eb2f;
 
-// The four lanes are registers 0, 2, 4 and 6, where they also wait between the pieces of a long key.
+// The register of the hash. The four lanes are registers 0, 2, 4 and 6, which carry over between pieces of a long key.
 const HASH = 8;
 
 function round(lane: number, at: number): void {

@@ -1,4 +1,4 @@
-/** V8 ends the process, and throws nothing, when a plain array grows much past this. */
+/** When a plain array grows much past this, V8 aborts the process instead of throwing. */
 const MAX_ANSWERS = 100_000_000;
 
 /** Refuses a batch whose answers would not fit in one plain array. */

@@ -13,7 +13,7 @@ export type Batch = Iterable<Key> | Int32Array | Uint32Array | Float64Array | Bi
 /** Called for each run of `count` keys. `first` is its first key's index. `digests` is valid only during the call. */
 export type RunVisitor = (count: number, first: number, digests: Int32Array) => void;
 
-/** Gives the key that a value stands for, which the next call may overwrite. */
+/** Converts a value to its key. The next call may overwrite the result. */
 export type ToKey = (value: unknown) => Key;
 
 /** One call of the runtime's encoder costs about as much as encoding this many keys by hand. */
@@ -115,7 +115,7 @@ function hashIntegers({ kernel, scratch }: Hasher, count: number, seedLow: numbe
   kernel.hashRun(count, seedLow, seedHigh);
 }
 
-/** Where the kernel can widen 32-bit integers itself, they take one native copy. Returns false elsewhere. */
+/** Hashes 32-bit integers with one native copy, if the kernel can widen them itself. Otherwise returns false. */
 function hashInt32s(
   { kernel, scratch }: Hasher,
   keys: ArrayLike<unknown>,
@@ -205,7 +205,7 @@ export function forEachList(batch: Batch, visit: (keys: ArrayLike<unknown>) => v
   try {
     for (const key of batch) if (pending.push(keep(key)) === RUN) visit(pending.splice(0));
   } finally {
-    // Also if the iterator throws: its owner will take the keys that it has yielded for done.
+    // This also runs if the iterator throws, since its owner will assume that the keys it yielded were handled.
     visit(pending);
   }
 }

@@ -34,7 +34,7 @@ export function writeNumber(words: Int32Array, key: number, index: number): void
 }
 
 function writeBigint(words: Int32Array, key: bigint, index: number): void {
-  // `asIntN` is quick, and comparing with the limits is not.
+  // `asIntN` is faster than comparing with the limits.
   if (BigInt.asIntN(64, key) !== key && BigInt.asUintN(64, key) !== key) throw keyError(key);
   bigintBits[0] = key;
   words[index] = bigintHalves[0];
@@ -64,7 +64,7 @@ export function writeKey(workspace: Workspace, key: unknown, at: number): number
   return at + key.length * MAX_BYTES_PER_UNIT < TEXT_BYTES ? writeString(workspace, key, at) : NO_ROOM;
 }
 
-/** The bytes of a key for which an empty TEXT has no room. */
+/** The bytes of a key that is too long for TEXT. */
 export function longKeyBytes(key: string | Uint8Array): Uint8Array {
   if (typeof key !== 'string') return key;
   const bytes = new Uint8Array(key.length * MAX_BYTES_PER_UNIT + 1);

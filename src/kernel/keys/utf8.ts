@@ -84,7 +84,7 @@ export function writeString(workspace: Workspace, text: string, at: number): num
   return packUnits(text, workspace.textWords, at >> 2) < 0x80 ? at + length : writeAnyString(workspace, text, at);
 }
 
-/** For where a lone surrogate is not to become U+FFFD. A pattern with the `u` flag would split pairs in Bun 0.5. */
+/** Replaces each lone surrogate, where U+FFFD is not wanted. It avoids the `u` flag, which splits pairs in Bun 0.5. */
 export function replaceLoneSurrogates(text: string, replacement: string): string {
   if (!/[\ud800-\udfff]/.test(text)) return text;
   return text.replace(/[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]/g, (found) =>

@@ -5,16 +5,17 @@ import { createMemory } from '../wasm/runtime';
 import type { WasmMemory } from '../wasm/types';
 import { Workspace } from './workspace';
 
-/** The most that one block holds: typed arrays and WASM addresses both give out at twice this. */
+/** The most that one block holds. Typed arrays and WASM addresses both end at twice this. */
 export const MAX_BLOCK_BYTES = 2 ** 31;
 
-// On x64 a process has room for only about a hundred WASM memories, which we share with other libraries.
+// Smaller blocks get no WASM memory of their own. On x64 a process has room for only about a hundred memories, and
+// other libraries need some too.
 const OWN_MEMORY_BYTES = 256 * 1024;
 /** A block of this size is worth a memory even when they are scarce. */
 const PRIORITY_BYTES = 64 * 1024 * 1024;
 const PLENTIFUL_MEMORIES = 64;
 const SPARE_MEMORIES = 8;
-/** A refusal costs several garbage collections, so after one this many blocks do not ask. */
+/** A refused memory costs several garbage collections. So after a refusal, this many blocks do not ask for one. */
 const PAUSE_AFTER_REFUSAL = 64;
 
 let memoriesMade = 0;
@@ -28,7 +29,7 @@ function tryOwnWorkspace(byteLength: number): Workspace | undefined {
   }
   try {
     if (polite && memoriesMade >= PLENTIFUL_MEMORIES && memoriesMade % SPARE_MEMORIES === 0) {
-      // Nothing tells how many are left, so see that the next few can be had with as many to spare.
+      // No API tells how many memories are left. So test that the next few can be made, with as many again to spare.
       Array.from({ length: 2 * SPARE_MEMORIES }, () => createMemory(0));
     }
     const memory = createMemory(DATA + byteLength);
@@ -40,7 +41,7 @@ function tryOwnWorkspace(byteLength: number): Workspace | undefined {
   }
 }
 
-/** Room for a block that threads share: a WASM memory where one can be had, and else just a buffer. */
+/** Memory for a block that threads share: a WASM memory if possible, and otherwise a SharedArrayBuffer. */
 export function createSharedMemory(byteLength: number, backend: Backend): WasmMemory {
   if (typeof SharedArrayBuffer === 'undefined') {
     throw new RangeError('shared: true needs SharedArrayBuffer, which a page has only if it is cross-origin isolated');
@@ -65,7 +66,7 @@ export class Block {
   /** A closure and not a field, for the same reason as in `Hasher`. */
   private readonly getScratch: () => Workspace;
 
-  /** With `shared`, from `createSharedMemory`, the bytes are the ones in there. */
+  /** `shared` comes from `createSharedMemory`. If it is given, the block uses its bytes and allocates nothing. */
   constructor(byteLength: number, backend?: Backend, readonly shared?: WasmMemory) {
     const scratch = scratchFor(backend);
     this.getScratch = () => scratch;

@@ -1,4 +1,5 @@
-// Word operations over blocks of 4-bit counters. Each half of a byte is done apart, which leaves room to carry.
+// Word operations over blocks of 4-bit counters. The low and high halves of the bytes are handled separately, which
+// leaves room for carries.
 import type { Cells } from '../probing/layout';
 import type { Block } from './block';
 import { popcount32 } from '../js/words';
@@ -18,7 +19,7 @@ function combineHalves(operation: number, a: number, b: number): number {
   return (b & atLeastB) | (a & ~atLeastB);
 }
 
-/** OR adds the counters up to where they stick, and AND keeps the smaller of each two. */
+/** OR adds the counters, stopping at 15. AND keeps the smaller of each pair. */
 function combineCounters(operation: number, { words }: Block, { words: source }: Block): void {
   for (let i = 0; i < words.length; i++) {
     const a = words[i];

@@ -53,7 +53,7 @@ function combinePiece(operation: number, a: Block, b: Block, start: number, end:
   return length;
 }
 
-/** Operations on two blocks cover only the bytes that both have. Whatever lies past those is the caller's to handle. */
+/** Operations on two blocks cover only the bytes that both have. The caller handles the rest. */
 function sharedBytes(a: Block, b: Block): number {
   return Math.min(a.bytes.length, b.bytes.length);
 }

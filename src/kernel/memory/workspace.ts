@@ -40,7 +40,7 @@ export class Workspace {
     return kernel as Exports;
   }
 
-  /** The last keys of other structures lie here, and must not reach the JSON of whatever holds a workspace. */
+  /** Keeps the keys in this memory, which may be other structures', out of the JSON of any object that holds it. */
   toJSON(): Backend {
     return this.backend;
   }

@@ -27,7 +27,7 @@ export function layoutOf(binary: Layout['binary'], JsKernel: Layout['JsKernel'],
 }
 
 export const PAGED = /* @__PURE__ */ layoutOf(pagedBinary, PagedKernel);
-/** Its blocks have no workspace of their own, so its JS kernel is always the one that runs, and calls the module. */
+/** A shared block has no workspace of its own, so the JS kernel is always chosen. That kernel calls the WASM module. */
 export const SHARED = /* @__PURE__ */ layoutOf(sharedBinary, SharedKernel);
 export const TEXTBOOK = /* @__PURE__ */ layoutOf(textbookBinary, TextbookKernel);
 export const COUNTING = /* @__PURE__ */ layoutOf(countingBinary, CountingKernel, COUNTERS);

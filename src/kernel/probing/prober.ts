@@ -2,11 +2,11 @@ import { RUN } from '../abi/memory-map';
 import type { Hasher } from '../hashing/hasher';
 
 /**
- * What a filter is made of: something that takes an action (../abi/probing) on keys, and tells whether each was
- * present before. A store is one; a filter of several stores makes one out of them.
+ * The engine behind a filter. It takes an action (../abi/probing) on keys, and tells whether each was present before.
+ * `Store` implements it, and a filter of several stores builds one on top of them.
  */
 export interface Prober {
-  /** With `seed`, gives the digests that `probeRun` takes. Another hasher of the same algorithm is only slower. */
+  /** With `seed`, gives the digests that `probeRun` takes. Any hasher of the same algorithm works, but is slower. */
   readonly hasher: Hasher;
   readonly seed: number;
   /** Returns 1 if the key was present, else 0. */

@@ -1,5 +1,5 @@
-// The layout of a rolling filter: several paged filters of one shape, the planes, whose cache lines alternate.
-// Each generation of keys has a plane, and the age of both is 0 for the newest, 1 for the one before, and so on.
+// The layout of a rolling filter: several paged filters of one shape, called planes, whose cache lines alternate. Each
+// generation of keys has a plane. Ages count from the newest generation, which is 0.
 import { JsRollingKernel } from '../js/rolling';
 import { rollingBinary } from '../wasm/binaries';
 import type { ProbeKernel } from './layout';
@@ -10,9 +10,12 @@ import { layoutOf } from './layouts';
  * are live, and 1 if they overlap. A key is added to the newest plane, and with overlap to the one before it too.
  */
 export interface RollingKernel extends ProbeKernel {
-  /** The age of the newest generation that has the key: the number of live planes if none has, 0 outside the window. */
+  /**
+   * The age of the newest generation that has the key. If none has it, gives the number of live planes. For a key
+   * outside the window, gives 0.
+   */
   ageOf(low: number, high: number): number;
-  /** How many keys of this age were added since it was last asked. It must be asked within 2^31 adds. */
+  /** How many keys of this age were added since the last call. Call it at least every 2^31 adds. */
   takeTally(age: number): number;
 }
 

@@ -18,9 +18,9 @@ export interface Snapshot {
 }
 
 export interface StoreOptions {
-  /** For a store that holds only so many of its plan's bytes at a time. */
+  /** The most bytes to hold at a time, for a store that holds only part of its plan. */
   readonly room?: number;
-  /** For windows smaller than they could be. */
+  /** The size of each window. The default is the largest possible. */
   readonly windowBytes?: number;
   /** For a store that threads share: the memory of each window. */
   readonly shared?: readonly WasmMemory[];

@@ -9,7 +9,7 @@ import type { ProbeKernel, StorePlan } from './layout';
 /** A stretch of a store's bytes in one block, with the kernel that probes them. */
 export class StoreWindow {
   readonly block: Block;
-  /** Works in the block's own memory if it has one, so that digests arise where they are needed. */
+  /** Works in the block's own memory if it has one, so that digests need not be copied there. */
   readonly hasher: Hasher;
   readonly kernel: ProbeKernel;
   firstByte = 0;

@@ -1,5 +1,5 @@
-// How WASM is embedded in JS. Base64 would hide repeated bytes from gzip, so here a byte always has the same
-// spelling: one character for the low values that WASM is mostly made of, and a prefix as well for the others.
+// How WASM is embedded in JS. Base64 would hide repeated bytes from gzip, so this encoding always spells a byte the
+// same way. Low values, which are most of WASM, take one character. The others take a prefix and a character.
 
 const RADIX = 86;
 const FIRST_DIGIT = 40;
