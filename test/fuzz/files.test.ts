@@ -5,14 +5,15 @@ import { tmpdir } from 'os';
 import { join } from 'path';
 import { afterAll, expect, test } from 'vitest';
 import { BACKENDS, range } from '../support';
-import { savedShape } from '../support/reference';
+import { loadReference, openEnvelope, savedShape } from '../support/reference';
 import { fuzz } from './harness';
 import { damageBytes, forge } from './mutations';
 import { expectSameBytes, KEYS, SEALED } from './samples';
 
 // Vite refuses the way in which the ES module finds its worker.
 const load = createRequire(import.meta.url);
-const { filterFromStream, filterInfo, loadFilter, mergeFilters, openFilter, verifyFilter } = load('bitloom/node');
+const { addToFilter, filterFromStream, filterInfo, loadFilter, mergeFilters, openFilter, verifyFilter } =
+  load('bitloom/node');
 
 const folder = mkdtempSync(join(tmpdir(), 'bitloom-fuzz-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -58,6 +59,28 @@ const READERS = {
     },
     (merged, bytes) => expectSameBytes(BloomFilter.fromBytes(bytes), merged),
   ],
+  addToFilter: [
+    async (bytes) => {
+      const input = (async function* () {
+        yield 'new key';
+      })();
+      try {
+        await addToFilter(fileOf(bytes), input);
+      } catch (error) {
+        // A forged header can make a filter full, or of another kind.
+        if (/the filter is full|only a BloomFilter/.test(error.message)) error.name = 'FormatError';
+        throw error;
+      }
+      return readFileSync(join(folder, 'input.bloom'));
+    },
+    (after, bytes) => {
+      // A key that is there already changes nothing, so damage to other pages stays as it is.
+      if (after.equals(bytes)) return;
+      const expected = BloomFilter.fromBytes(bytes);
+      expected.add('new key');
+      expectSameBytes(expected, after);
+    },
+  ],
   openFilter: [
     async (bytes) => {
       const file = await openFilter(fileOf(bytes), { memory: 2 ** 22 });
@@ -76,6 +99,30 @@ test.each(Object.entries(READERS))(
   async (_, [read, check]) => {
     const mutate = (random) => random.pick([damageBytes, forge])(random, random.pick(saved));
     const { loaded, refused } = await fuzz({ rounds: 300, mutate, read, check });
+    expect(Math.min(loaded, refused)).toBeGreaterThan(15);
+  }
+);
+
+const { envelope } = await loadReference();
+const additions = [['one'], range(200), range(40, (i) => 200 + i)];
+const withAdditions = saved.flatMap((bytes) =>
+  [0x2e, 0x73].map((lastMark) => [bytes.length - 1, envelope({ ...openEnvelope(bytes), additions, lastMark })])
+);
+
+test.each(Object.entries(READERS))(
+  '%s reads damaged additions correctly, or refuses them',
+  async (_, [read, check]) => {
+    const mutate = (random) => {
+      const [start, bytes] = random.pick(withAdditions);
+      // What follows an open mark is ignored, so damage that lands there must do no harm.
+      const unfinished = Buffer.alloc(bytes.at(-1) === 0x73 ? 2000 : 0, 0xc5);
+      const from = random.pick([start, start + 17, bytes.length - 1, bytes.length]);
+      return Buffer.concat([
+        bytes.subarray(0, from),
+        damageBytes(random, Buffer.concat([bytes.subarray(from), unfinished])),
+      ]);
+    };
+    const { loaded, refused } = await fuzz({ rounds: 150, mutate, read, check });
     expect(Math.min(loaded, refused)).toBeGreaterThan(15);
   }
 );

@@ -6,12 +6,22 @@ import { xxh64Hasher } from '../../kernel/hashing/hashers';
 import { Batch, hashBatch, knownLength } from '../../kernel/keys/batch';
 import type { Key } from '../../kernel/keys/keys';
 import { hashText, LineOptions } from '../../kernel/keys/lines';
+import type { Prober } from '../../kernel/probing/prober';
 import { Results } from '../../kernel/results';
 import type { FilterInfo } from './filter-info';
 import { closedError } from './filter-reader';
 import type { Lookup } from './lookup';
 
 const hash = /* @__PURE__ */ new Int32Array(2);
+
+/** Where no page has to be read, each run of keys is answered as soon as it is hashed. */
+function askInRuns(store: Prober, batch: Batch): Uint8Array {
+  const answers = new Results(Uint8Array, knownLength(batch));
+  const keys = hashBatch(store.hasher, batch, store.seed | 0, 0, (count, first, digests) =>
+    store.probeRun(TEST, digests, count, answers.reserve(first + count), first)
+  );
+  return answers.finish(keys);
+}
 
 /**
  * A filter file that is open for lookups. They are synchronous, and read what they need of the file. They all answer
@@ -26,24 +36,28 @@ export class FilterFile {
   private release!: (() => void) | undefined;
   /** @internal */
   private lookup!: Lookup | undefined;
+  /**
+   * The lookup's `whole`, kept here so that `has` takes the shortest way.
+   * @internal
+   */
+  private whole!: Prober | undefined;
 
   /** @internal */
   constructor(name: string, info: FilterInfo, lookup: Lookup, release: () => void) {
     this.info = info;
-    hide(this, { name, lookup, release });
+    hide(this, { name, lookup, release, whole: undefined });
   }
 
   /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
   has(key: Key): boolean {
-    const lookup = this.openLookup();
-    const { whole } = lookup;
-    if (whole) return whole.probeKey(TEST, key) === 1;
-    xxh64Hasher().hashInto(key, this.info.seed | 0, 0, hash);
-    return lookup.has(hash[0], hash[1]);
+    const { whole } = this;
+    return whole === undefined ? this.hasInPages(key) : whole.probeKey(TEST, key) === 1;
   }
 
   /** One answer a key, in order: 1 for present and 0 for absent. Keys that need the same pages share the reading. */
   hasMany(batch: Batch): Uint8Array {
+    const { whole } = this.openLookup();
+    if (whole) return askInRuns(whole, batch);
     const hashes = new Results(Int32Array, 2 * knownLength(batch));
     const keys = hashBatch(xxh64Hasher(), batch, this.info.seed | 0, 0, (count, first, digests) =>
       hashes.put(digests, 2 * count, 2 * first)
@@ -72,7 +86,7 @@ export class FilterFile {
   /** Closes the file, and lets go of the pages that were kept. */
   close(): void {
     const { release } = this;
-    this.lookup = this.release = undefined;
+    this.lookup = this.whole = this.release = undefined;
     release?.();
   }
 
@@ -86,6 +100,14 @@ export class FilterFile {
   protected openLookup(): Lookup {
     if (!this.lookup) throw closedError(this.name);
     return this.lookup;
+  }
+
+  /** @internal */
+  private hasInPages(key: Key): boolean {
+    const lookup = this.openLookup();
+    this.whole = lookup.whole;
+    xxh64Hasher().hashInto(key, this.info.seed | 0, 0, hash);
+    return lookup.has(hash[0], hash[1]);
   }
 
   /** @internal */
