@@ -23,10 +23,10 @@ function fold(a: v128, b: v128, kept: i8): v128 {
  */
 @inline
 function classify(block: u32): v128 {
-  const d = v128.load(block, TEXT + 48);
-  const c = v128.load(block, TEXT + 32);
-  const b = v128.load(block, TEXT + 16);
-  const a = v128.load(block, TEXT);
+  const d = v128.load(block, 48);
+  const c = v128.load(block, 32);
+  const b = v128.load(block, 16);
+  const a = v128.load(block);
   const limit = i8x16.splat(CR);
   // Three folds leave one bit of each byte. `bitmask` would do the same, but is a long sequence on Arm.
   const low = fold(i8x16.le_u(a, limit), i8x16.le_u(b, limit), 0x55);
@@ -37,13 +37,14 @@ function classify(block: u32): v128 {
 
 @inline
 function isBlank(at: u32): bool {
-  const byte = load<u8>(at, TEXT);
+  const byte = load<u8>(at);
   return byte == SPACE || byte == TAB;
 }
 
+/** It works with whole addresses, since a large constant offset makes each load or store three times as long on Arm. */
 @inline
 function splitBlocks(from: u32, to: u32, mode: i32): u32 {
-  let count: u32 = 0;
+  let nextStart = <u32>STARTS;
   let lines: u32 = 0;
   let suspects: u32 = 0;
   let isSuspect = false;
@@ -54,38 +55,38 @@ function splitBlocks(from: u32, to: u32, mode: i32): u32 {
     for (let controls = i64x2.extract_lane(masks, 0); controls; controls &= controls - 1) {
       let end = block + <u32>ctz(controls);
       if (end >= to) break;
-      const byte = load<u8>(end, TEXT);
+      const byte = load<u8>(end);
       if (byte != LF) {
         if (!byte) isSuspect = true;
-        if (byte != CR || !(mode & CR_ENDS) || load<u8>(end, TEXT + 1) == LF) continue;
+        if (byte != CR || !(mode & CR_ENDS) || load<u8>(end, 1) == LF) continue;
       }
       let start = from;
       from = end + 1;
       if (++lines == <u32>RUN) to = 0;
       // Most lines begin and end above the control characters, and need no closer look.
-      if (mode != EXACT && (load<u8>(start, TEXT) <= SPACE || load<u8>(end, TEXT - 1) <= SPACE)) {
-        if (end > start && load<u8>(end - 1, TEXT) == CR) end--;
+      if (mode != EXACT && (load<u8>(start) <= SPACE || load<u8>(end - 1) <= SPACE)) {
+        if (end > start && load<u8>(end - 1) == CR) end--;
         if (mode & TRIM) {
           while (end > start && isBlank(end - 1)) end--;
           while (start < end && isBlank(start)) start++;
         }
         if (start == end) continue;
       }
-      if (isSuspect) store<u32>(suspects++ << 2, count, HASHES);
+      if (isSuspect) store<u32>(suspects++ << 2, (nextStart - STARTS) >> 2, HASHES);
       isSuspect = beyondAscii;
-      store<u32>(count << 2, lines - 1, LINE_NUMBERS);
-      store<u32>(count << 2, end, ENDS);
-      store<u32>(count << 2, start, STARTS);
-      count++;
+      store<u32>(nextStart, lines - 1, LINE_NUMBERS - STARTS);
+      store<u32>(nextStart, end - TEXT, ENDS - STARTS);
+      store<u32>(nextStart, start - TEXT);
+      nextStart += 4;
     }
   }
-  store<u32>(STATE, from, 0);
+  store<u32>(STATE, from - TEXT, 0);
   store<u32>(STATE, lines, 4);
   store<u32>(STATE, suspects, 8);
-  return count;
+  return (nextStart - STARTS) >> 2;
 }
 
 /** Without SIMD the JS form is used, which is nearly as fast and is in every bundle anyway. */
 export function split(from: u32, to: u32, mode: i32): u32 {
-  return ASC_FEATURE_SIMD ? splitBlocks(from, to, mode) : unreachable();
+  return ASC_FEATURE_SIMD ? splitBlocks(TEXT + from, TEXT + to, mode) : unreachable();
 }

@@ -45,10 +45,10 @@ export function split(workspace: Workspace, from: number, to: number, mode: numb
     at += (31 - Math.clz32(controls & -controls)) >> 3;
     if (text[at] === 0) seen = -1;
     if (at < to && endsLine(text, at, mode)) {
-      ends[count] = keyEnd(text, from, at, mode);
-      starts[count] = keyStart(text, from, ends[count], mode);
+      const end = (ends[count] = keyEnd(text, from, at, mode));
+      const start = (starts[count] = keyStart(text, from, end, mode));
       lineNumbers[count] = lines++;
-      if (starts[count] < ends[count] || mode === EXACT) {
+      if (start < end || mode === EXACT) {
         if (seen & 0x80808080) hashes[suspects++] = count;
         count++;
       }

@@ -57,6 +57,10 @@ function checkUtf8(bytes: Uint8Array, at: number, end: number, line: number): vo
   while (at < end) {
     const lead = bytes[at++];
     if (lead > 0 && lead < 0x80) continue;
+    if (lead > 0xc1 && lead < 0xe0 && bytes[at] >> 6 === 2) {
+      at++;
+      continue;
+    }
     // The range of the second byte rules out overlong forms, surrogates and what lies past U+10FFFF.
     let min = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
     let max = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;

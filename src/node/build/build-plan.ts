@@ -38,14 +38,22 @@ export interface SpoolPlan {
   /** The size of the set in which a pile is counted. */
   readonly setBytes: number;
   readonly tempDir: string;
+  /** Whether each pile is for one stretch of a Bloom filter's pages, which then stays in the cache while it is added. */
+  readonly byPage: boolean;
 }
 
-export function planSpool(memory: number, threads: number, tempDir: string, inputBytes = Infinity): SpoolPlan {
+export function planSpool(
+  memory: number,
+  threads: number,
+  tempDir: string,
+  byPage: boolean,
+  inputBytes = Infinity
+): SpoolPlan {
   // The filter is built before the garbage collector has freed these, so they take a small share.
   const share = memory / threads / 32;
   const bufferBytes = clamp(share, MIB, 16 * MIB) & -HASH_BYTES;
   const setBytes = clamp(share, 16 * KIB, 64 * MIB);
-  return { piles: countPiles(inputBytes / 2, bufferBytes), bufferBytes, setBytes, tempDir };
+  return { piles: countPiles(inputBytes / 2, bufferBytes), bufferBytes, setBytes, tempDir, byPage };
 }
 
 /** How much text a thread is given at a time. */

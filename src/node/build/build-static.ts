@@ -7,7 +7,7 @@ import { statsOf } from '../filter-file/filter-info';
 import { beginFilter, FilterOutput, finishFilter } from '../filter-file/filter-writer';
 import type { OpenFile } from '../io/files';
 import { clamp, Job, MIB } from '../io/job';
-import { Pile, pileBytes, stepsOf } from '../io/piles';
+import { blocksOf, Pile, pileBytes, stepsOf } from '../io/piles';
 import type { BuildResult } from './build';
 import { HASH_BYTES } from './build-plan';
 import type { BuildTeam, BuildThread } from './build-team';
@@ -43,7 +43,7 @@ class Attempt {
     while (this.nextShard < plan.shape.shards && !this.failed) {
       const firstShard = this.nextShard;
       const end = (this.nextShard = Math.min(plan.shape.shards, firstShard + plan.groupShards));
-      for (const [blocks] of stepsOf(this.hashesOf(firstShard, end), DEAL_STEP_BYTES)) {
+      for (const [blocks] of stepsOf(blocksOf(this.hashesOf(firstShard, end)), DEAL_STEP_BYTES)) {
         await perform({ kind: 'deal', plan, firstShard, blocks });
         await job.advance(0);
       }

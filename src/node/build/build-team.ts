@@ -6,7 +6,7 @@ import type { Parts } from './build-plan';
 import { BUILDER, BuilderSetup, hashesOfZone, Task, TaskResult } from './build-tasks';
 import type { FilterOutput } from '../filter-file/filter-writer';
 import { inBackground, Job, MIB } from '../io/job';
-import { Pile, pileBytes, stepsOf } from '../io/piles';
+import { Block, blocksOf, Pile, pileBytes, stepsOf } from '../io/piles';
 import { Extent, Spill } from '../io/spill';
 import { startThreads, Thread } from '../io/threads';
 import { scanBatches, ScannedBatch } from '../text/batches';
@@ -22,6 +22,20 @@ const REPLAY_STEP_BYTES = 4 * MIB;
 
 function sharedWords(length: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4 * length));
+}
+
+/** Takes blocks in turn from so many stretches of the piles. A stretch is for one thread's pages, so all have work. */
+function* interleavedBlocks(piles: readonly Pile[], stretches: number): Generator<Block> {
+  const length = Math.ceil(piles.length / stretches);
+  const waiting = Array.from({ length: stretches }, (_, i) =>
+    blocksOf(piles.slice(i * length, (i + 1) * length).flat())
+  );
+  for (let blocks; (blocks = waiting.shift()); ) {
+    const next = blocks.next();
+    if (next.done) continue;
+    yield next.value;
+    waiting.push(blocks);
+  }
 }
 
 export type BuildThread = Thread<Task, TaskResult>;
@@ -156,9 +170,11 @@ export class BuildTeam {
   }
 
   private async loadSpool(deliver: Delivery): Promise<void> {
-    const all = this.spooled.flat();
-    this.job.begin('adding', pileBytes(all));
-    for (const [blocks, bytes] of stepsOf(all, Math.min(this.trays[0].byteLength, LOAD_STEP_BYTES))) {
+    this.job.begin('adding', pileBytes(this.spooled.flat()));
+    for (const [blocks, bytes] of stepsOf(
+      interleavedBlocks(this.spooled, this.threads.length),
+      Math.min(this.trays[0].byteLength, LOAD_STEP_BYTES)
+    )) {
       this.fill({ kind: 'load', tray: await this.freeTray(), blocks }, deliver);
       await this.job.advance(bytes);
     }

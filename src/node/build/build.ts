@@ -28,6 +28,7 @@ import { notReplaced } from '../io/replaceable';
 import type { TempOptions } from '../io/spill';
 import { countThreads } from '../io/threads';
 import { FILTER_KEY_OPTIONS, filterKeyRules, KeyOptions } from '../text/key-options';
+import { memoryBesideReader } from '../text/records';
 
 /** Files are for long lists, where one wrong answer in a hundred would be a great many. */
 export const DEFAULT_FILE_ERROR_RATE = 1e-4;
@@ -120,8 +121,8 @@ async function build(
   const threads = countThreads(options.threads, memory, totalBytes(sources));
   const { tempDir = dirname(destination.path) } = options;
   const rules = filterKeyRules(options);
-  const working = workingMemory(memory, threads > 1 ? threads : 0);
-  const spool = counting ? planSpool(working, threads, tempDir, totalBytes(sources)) : undefined;
+  const working = memoryBesideReader(workingMemory(memory, threads > 1 ? threads : 0), rules);
+  const spool = counting ? planSpool(working, threads, tempDir, !fused, totalBytes(sources)) : undefined;
   const setup = { threads, seed: checkSeed(seed), rules, spool };
 
   const team = new BuildTeam(setup, batchBytes(working, threads), checkPath('tempDir', tempDir), job);

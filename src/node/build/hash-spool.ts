@@ -31,10 +31,13 @@ export class HashSpool {
   private readonly spooled: PileDealer;
   /** For the hashes of a pile that the set has no room for. */
   private readonly overflow: PileDealer;
+  private readonly splitter: HashSplitter;
   private readonly set: HashSet;
   private readonly block: Int32Array;
 
-  constructor({ piles, bufferBytes, setBytes, tempDir }: SpoolPlan) {
+  constructor({ piles, bufferBytes, setBytes, tempDir, byPage }: SpoolPlan) {
+    // The high word of a hash picks its page.
+    this.splitter = byPage ? new HashSplitter(piles, 0, 1) : HashSplitter.salted(piles, SPOOL_SALT);
     this.spooled = new PileDealer(piles, bufferBytes, tempDir);
     this.overflow = new PileDealer(16, Math.min(bufferBytes, 2 ** 20), tempDir);
     this.set = new HashSet(setBytes);
@@ -42,7 +45,7 @@ export class HashSpool {
   }
 
   add(hashes: Int32Array, count: number): void {
-    deal(hashes, count, this.spooled, HashSplitter.salted(this.spooled.buckets.count, SPOOL_SALT));
+    deal(hashes, count, this.spooled, this.splitter);
   }
 
   /** Comes after the last `add`. */

@@ -42,11 +42,11 @@ export function* blocksOf(pile: Pile): Generator<Block, void, undefined> {
   }
 }
 
-/** The pile's blocks in lists of up to `maxBytes`, each with its length in bytes. A larger block comes alone. */
-export function* stepsOf(pile: Pile, maxBytes: number): Generator<[Block[], number], void, undefined> {
+/** Blocks in lists of up to `maxBytes`, each with its length in bytes. A larger block comes alone. */
+export function* stepsOf(all: Iterable<Block>, maxBytes: number): Generator<[Block[], number], void, undefined> {
   let blocks: Block[] = [];
   let bytes = 0;
-  for (const block of blocksOf(pile)) {
+  for (const block of all) {
     if (bytes > 0 && bytes + block.length > maxBytes) {
       yield [blocks, bytes];
       blocks = [];

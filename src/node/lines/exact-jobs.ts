@@ -12,6 +12,7 @@ import { countThreads } from '../io/threads';
 import { fromByteString } from '../text/frames';
 import { exactKeyRules, KEY_OPTIONS, KeyOptions } from '../text/key-options';
 import { LineWriter, OutputOptions } from '../text/line-writer';
+import { memoryBesideReader } from '../text/records';
 import { budgetFor, Goal } from './exact-plan';
 import { ExactTeam } from './exact-team';
 import { mostFrequent, RankedKey } from './top-keys';
@@ -97,7 +98,7 @@ function runExact(job: Job, goal: Goal, options: CompareOptions, inputs: Inputs,
     async ({ sources }) => {
       const inputBytes = totalBytes(sources);
       const threads = countThreads(wanted, memory, inputBytes);
-      const working = workingMemory(memory, threads > 1 ? threads : 0);
+      const working = memoryBesideReader(workingMemory(memory, threads > 1 ? threads : 0), setup.rules);
       const budget = budgetFor(working / threads, inputBytes && inputBytes / threads);
       const recordWriter = goal.top ? undefined : writer;
       const team = new ExactTeam({ ...setup, budget }, threads, recordWriter, job);

@@ -3,7 +3,7 @@
 import { UTF8_ONLY } from '../../kernel/abi/memory-map';
 import { splitText } from '../../kernel/keys/spans';
 import { Source, totalBytes } from '../io/input';
-import { Job, KIB } from '../io/job';
+import { Job, KIB, MIB } from '../io/job';
 import { CsvParser } from './csv';
 import { loadRowReader } from './csv-rows';
 import { DEFAULT_CHUNK_BYTES, FrameWriter, RecordParser, toByteString } from './frames';
@@ -16,6 +16,18 @@ import { readText } from './text';
 
 /** Parsing makes strings. Those of a small chunk die young, which costs the garbage collector little. */
 const PARSED_CHUNK_BYTES = 48 * KIB;
+
+/** What the heap grows by nonetheless. */
+const PARSER_BYTES = 64 * MIB;
+
+function isParsed({ form }: KeyRules): boolean {
+  return form !== 'line' && form !== 'field';
+}
+
+/** What is left of a job's working memory beside the reader's. */
+export function memoryBesideReader(memory: number, rules: KeyRules): number {
+  return isParsed(rules) ? Math.max(memory - PARSER_BYTES, Math.floor(memory / 2)) : memory;
+}
 
 /** Whole records of one input. The bytes are valid only until the next chunk is asked for. */
 export interface Chunk {
@@ -67,9 +79,8 @@ export async function* readChunks(reading: Reading, chunkBytes = DEFAULT_CHUNK_B
   for (const source of sources) {
     const { name } = source;
     const counter = new LineCounter(name);
-    const isParsed = rules.form !== 'line' && rules.form !== 'field';
-    let chunks = readText(source, rules, job, isParsed ? PARSED_CHUNK_BYTES : chunkBytes);
-    if (isParsed) {
+    let chunks = readText(source, rules, job, isParsed(rules) ? PARSED_CHUNK_BYTES : chunkBytes);
+    if (isParsed(rules)) {
       const check = (lines: Buffer): void => {
         if (rules.mode & UTF8_ONLY) counter.pass(scanning(rules.encoding, () => splitText(lines, rules.mode)));
       };
