@@ -1,92 +1,22 @@
-import * as wasm from 'bitloom';
 import { execFileSync } from 'child_process';
 import { performance } from 'perf_hooks';
-import type { Case, Contender, OwnMeasurement, Work } from '../case';
-import { KeyKind, keyMakers, makeIntegers, scatter } from '../keys';
-
-type Key = string | number;
-type Kind = Exclude<KeyKind, 'non-ASCII text'> | 'integers';
-
-interface Table {
-  readonly size: number;
-  get(key: Key): number | undefined;
-  set(key: Key, value: number): unknown;
-  delete(key: Key): boolean;
-  values(): Iterable<number>;
-}
-
-type Job = (create: () => Table, keys: ArrayLike<Key>) => Work | OwnMeasurement;
-
-const MILLION = 1_000_000;
-const WARM_UP_MS = 300;
-
-/** A flat string with no hash yet, as a line reader hands it over. */
-function fresh(text: string): string {
-  return Buffer.from(text).toString();
-}
-
-function makeKey(kind: Kind, i: number): Key {
-  return kind === 'integers' ? scatter(i) | 0 : fresh(keyMakers[kind](i));
-}
-
-function keysOf(kind: Kind, count: number): ArrayLike<Key> {
-  if (kind === 'integers') return makeIntegers(count);
-  const keys: string[] = [];
-  // Not `makeKeys`, since ten million URLs do not fit in one string of JSON.
-  while (keys.length < count) {
-    const piece = Array.from({ length: 1000 }, (_, i) => keyMakers[kind](keys.length + i));
-    const bytes = Buffer.from(piece.join(''));
-    let at = 0;
-    for (const { length } of piece) keys.push(bytes.toString('latin1', at, (at += length)));
-  }
-  return keys;
-}
-
-function filled(table: Table, keys: ArrayLike<Key>): Table {
-  for (let i = 0; i < keys.length; i++) table.set(keys[i], i);
-  return table;
-}
-
-/** Keys in no order, since both tables keep their entries in that of insertion. */
-function picksOf(keys: ArrayLike<Key>, count = Math.min(keys.length, MILLION), first = 1): Key[] {
-  return Array.from({ length: count }, (_, i) => keys[(scatter(first + i) >>> 1) % keys.length]);
-}
-
-/** Times at least a million operations after a warm-up. Benchmark.js would repeat passes that take seconds. */
-function timed(operations: number, work: Work, warmUp = work): OwnMeasurement {
-  const passes = Math.ceil(MILLION / operations);
-  return {
-    measure() {
-      gc?.();
-      for (const warm = Date.now() + WARM_UP_MS; Date.now() < warm; ) warmUp();
-      const start = performance.now();
-      for (let pass = 0; pass < passes; pass++) if (!work()) throw new Error('the work returned nothing');
-      return ((performance.now() - start) * 1e6) / (passes * operations);
-    },
-  };
-}
-
-function sumOf(table: Table, picks: Key[]): number {
-  let sum = 0;
-  for (let i = 0; i < picks.length; i++) sum += table.get(picks[i]) as number;
-  return sum;
-}
-
-/** A table answers in one call. A `Map` takes a loop, which need not even keep its answers. */
-function lookUpAll(table: Table, picks: Key[]): number {
-  return table instanceof wasm.HashTable ? table.getMany(picks).length : sumOf(table, picks);
-}
-
-const setMany: Job = (create, keys) => {
-  const fill = (some: ArrayLike<Key>) => {
-    const values = Int32Array.from({ length: some.length }, (_, i) => i);
-    return () => {
-      const table = create();
-      return (table instanceof wasm.HashTable ? table.setMany(some as Key[], values) : filled(table, some)).size;
-    };
-  };
-  return timed(keys.length, fill(keys), fill(picksOf(keys, 1000)));
-};
+import type { Case, OwnMeasurement } from '../case';
+import {
+  contendersOf,
+  filled,
+  Job,
+  Key,
+  Kind,
+  makeKey,
+  MILLION,
+  newStrings,
+  picksOf,
+  sameKeys,
+  sumOf,
+  Table,
+  tableCase,
+  timed,
+} from '../table-cases';
 
 const set: Job = (create, keys) => {
   const few = picksOf(keys, 1000);
@@ -94,31 +24,8 @@ const set: Job = (create, keys) => {
   return timed(keys.length, fill(keys), fill(few));
 };
 
-/** A string here is the very one that was set, so `Map` has its hash and compares one pointer. */
-const sameKeys =
-  (lookUp: typeof sumOf): Job =>
-  (create, keys) => {
-    const table = filled(create(), keys);
-    const picks = picksOf(keys);
-    return timed(picks.length, () => lookUp(table, picks));
-  };
-
-/** Each string is equal to a key but new, as when it is read from a file or a request. */
-const newStrings =
-  (lookUp: typeof sumOf): Job =>
-  (create, keys) => {
-    const table = filled(create(), keys);
-    const workOn = (picks: Key[]) => {
-      const copies = picks.map((key) => fresh(key as string));
-      return () => lookUp(table, copies);
-    };
-    return timed(MILLION, workOn(picksOf(keys, MILLION)), workOn(picksOf(keys, 1000, -1000)));
-  };
-
 const get = sameKeys(sumOf);
-const getMany = sameKeys(lookUpAll);
 const getNewStrings = newStrings(sumOf);
-const getManyNewStrings = newStrings(lookUpAll);
 
 const churn: Job = (create, keys) => {
   const table = filled(create(), keys);
@@ -163,25 +70,6 @@ function usedBytes(): number {
   gc?.();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return heapUsed + arrayBuffers;
-}
-
-/** The backends differ only in hashing, so the JS one sits out the cases that take minutes. */
-function contendersOf(count: number, run: (create: () => Table) => Work | OwnMeasurement): Record<string, Contender> {
-  return {
-    wasm: () => run(() => new wasm.HashTable<number>()),
-    ...(count <= MILLION && { js: () => run(() => new wasm.HashTable<number>(null, { backend: 'js' })) }),
-    Map: () => run(() => new Map<Key, number>()),
-  };
-}
-
-function tableCase(name: string, job: Job, kind: Kind, count: number, ratio?: number, unit?: string): Case {
-  return {
-    name: `${name}, ${count.toLocaleString('en')} ${kind}`,
-    operations: 1,
-    unit,
-    contenders: contendersOf(count, (create) => job(create, keysOf(kind, count))),
-    targets: ratio ? [{ ours: 'wasm', peer: 'Map', ratio }] : [],
-  };
 }
 
 /** Each key is made just before it is set, as when it is read from a file. */
@@ -237,14 +125,6 @@ export const cases: Case[] = [
   ]),
   ...[1000, 100_000, MILLION].map((count) => tableCase('get by new strings', getNewStrings, '10-byte strings', count)),
   tableCase('get by new strings', getNewStrings, '10-byte strings', 10 * MILLION, 2),
-  tableCase('getMany', getMany, 'integers', 10 * MILLION, 4),
-  tableCase('getMany', getMany, '10-byte strings', 10 * MILLION, 2),
-  tableCase('getMany by new strings', getManyNewStrings, '10-byte strings', 10 * MILLION, 4),
-  tableCase('getMany by new strings', getManyNewStrings, '60-byte URLs', MILLION),
-  ...KINDS.flatMap((kind) => [
-    tableCase('getMany', getMany, kind, 1000),
-    tableCase('setMany', setMany, kind, 10 * MILLION),
-  ]),
   tableCase('set', set, '60-byte URLs', MILLION),
   tableCase('get by new strings', getNewStrings, '60-byte URLs', MILLION),
   tableCase('slowest set, keys also in an array', slowestWithKeysHeld, '10-byte strings', 10 * MILLION, 20, 'ms'),

@@ -30,9 +30,9 @@ function xxh32(at: number, end: number, before: number, last: boolean, seed: num
     }
     if (!last) {
       registers[0] = lane1;
-registers[1] = lane2;
-registers[2] = lane3;
-registers[3] = lane4;
+      registers[1] = lane2;
+      registers[2] = lane3;
+      registers[3] = lane4;
       return 0;
     }
     hash = (rotl32(lane1, 1) + rotl32(lane2, 7) + rotl32(lane3, 12) + rotl32(lane4, 18)) | 0;
