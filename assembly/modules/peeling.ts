@@ -1,6 +1,10 @@
 // Implements PeelingKernel (src/kernel/fuse/solver.ts), which explains the method.
-import { DATA } from '../../src/kernel/abi/memory-map';
+import { DATA, TEXT } from '../../src/kernel/abi/memory-map';
 import { firstSlot, laterSlot, mismatchOf, slotAddress, stateOf } from '../fuse-slots';
+
+/** Hashes are sorted by so many top bits of their state. TEXT has the next address for each value of those. */
+const SORT_BITS = 6;
+const CURSORS_END: usize = TEXT + (4 << SORT_BITS);
 
 let startSlots: u32 = 0;
 let segmentLength: u32 = 0;
@@ -37,13 +41,41 @@ function enqueue(end: usize, slot: u32, count: u32): usize {
   return end + (u32(count == 1) << 2);
 }
 
+@inline
+function cursorOf(hash: u64, seed: u32): usize {
+  return TEXT + ((stateOf(<u32>hash, <u32>(hash >> 32), seed) >> (32 - SORT_BITS)) << 2);
+}
+
+/** Copies the hashes to the queue's area, roughly in the order of their slots. Most of the tally is then in the cache. */
+function sortHashes(keys: u32, seed: u32): void {
+  const end = hashesAt + (keys << 3);
+  for (let cursor: usize = TEXT; cursor < CURSORS_END; cursor += 4) store<u32>(cursor, 0);
+  for (let at = hashesAt; at < end; at += 8) {
+    const cursor = cursorOf(load<u64>(at), seed);
+    store<u32>(cursor, load<u32>(cursor) + 8);
+  }
+  for (let cursor: usize = TEXT, next = queueAt; cursor < CURSORS_END; cursor += 4) {
+    const bytes = load<usize>(cursor);
+    store<usize>(cursor, next);
+    next += bytes;
+  }
+  for (let at = hashesAt; at < end; at += 8) {
+    const hash = load<u64>(at);
+    const cursor = cursorOf(hash, seed);
+    const to = load<usize>(cursor);
+    store<u64>(to, hash);
+    store<usize>(cursor, to + 8);
+  }
+}
+
 export function tally(keys: u32, seed: u32): bool {
+  sortHashes(keys, seed);
   const starts = startSlots;
   const length = segmentLength;
   const xors = xorsAt;
   const counts = countsAt;
   let seen: u32 = 0;
-  for (let at = hashesAt, end = at + (keys << 3); at < end; at += 8) {
+  for (let at = queueAt, end = at + (keys << 3); at < end; at += 8) {
     const hash = load<u64>(at);
     const high = <u32>(hash >> 32);
     const state = stateOf(<u32>hash, high, seed);

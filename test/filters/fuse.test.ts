@@ -107,6 +107,11 @@ test('both backends make the same shards, and take another salt for keys that cr
   expect([sum(filter.hasMany(keys)), sum(answersOf(saved, keys.slice(-2000)))]).toEqual([keys.length, 2000]);
 });
 
+test('repeats that would fill a second shard change nothing', () => {
+  const repeated = BinaryFuseFilter.from(integers(600_000).map((key) => key % 1000));
+  expect(repeated.equals(BinaryFuseFilter.from(integers(1000)))).toBe(true);
+});
+
 describe('the size', () => {
   test.each([1e-2, 1e-4, 1e-6])("is at most 0.82 of a Bloom filter's from a million keys up, at %f", (errorRate) => {
     for (let capacity = 1e6; capacity < 2e10; capacity = Math.ceil(capacity * (capacity < 1e7 ? 1.02 : 2))) {

@@ -1,17 +1,17 @@
 // Builds a binary fuse filter from hashes that are all in memory.
 import { ShardSolver } from '../../kernel/fuse/solver';
-import { HashSet, secretSalt } from '../../kernel/hashing/hash-set';
+import { HashSet } from '../../kernel/hashing/hash-set';
 import { HashSplitter } from '../../kernel/hashing/hash-splitter';
 import type { Backend } from '../../kernel/interfaces';
 import { Store } from '../../kernel/probing/store';
 import { FuseShape, splitterOf, storePlanOfFuse } from './shape';
-import { planFuse, shardCapacity } from './sizing';
+import { countShards, planFuse, shardCapacity } from './sizing';
 
 /** Repeats are looked for among about this many hashes at a time, so that the table stays in the cache. */
 const GROUP_HASHES = 16_000;
-const MAX_GROUPS = 1024;
 /** The table for a group is this much larger than its hashes. Fuller tables have longer searches. */
 const TABLE_BYTES_PER_HASH = 64;
+const MAX_TABLE_BYTES = 2 ** 26;
 
 /** A counting sort of `hashes` into `sorted`. Returns a view of each part. */
 function sortByPart(hashes: Int32Array, splitter: HashSplitter, sorted: Int32Array): Int32Array[] {
@@ -29,21 +29,29 @@ function sortByPart(hashes: Int32Array, splitter: HashSplitter, sorted: Int32Arr
   return parts;
 }
 
-/** Moves one of each hash to the front, and returns those. `spare` is as long as `hashes`, and is overwritten. */
-function dropRepeats(hashes: Int32Array, spare: Int32Array): Int32Array {
-  const count = hashes.length / 2;
-  const groups = Math.min(MAX_GROUPS, Math.ceil(count / GROUP_HASHES) || 1);
-  const set = new HashSet((TABLE_BYTES_PER_HASH * count) / groups);
+/**
+ * Moves one of each hash to the front, and returns those as the salt 0 divides them among so many shards.
+ * `spare` is as long as `hashes`, and is overwritten.
+ */
+function dropRepeats(hashes: Int32Array, shards: number, spare: Int32Array): Int32Array[] {
+  const groupsEach = Math.ceil(hashes.length / 2 / shards / GROUP_HASHES) || 1;
+  const groups = sortByPart(hashes, HashSplitter.salted(shards * groupsEach, 0), spare);
+  const largest = groups.reduce((most, { length }) => Math.max(most, length / 2), 0);
+  const set = new HashSet(Math.min(TABLE_BYTES_PER_HASH * largest, MAX_TABLE_BYTES));
   let end = 0;
-  for (const group of sortByPart(hashes, HashSplitter.salted(groups, secretSalt()), spare)) {
-    // What the set has no room for differs from all that it holds, and gets another round.
-    for (let left = group.length / 2; left > 0; end += 2 * set.size) {
-      set.reset(left);
-      left = set.addAll(group, left);
-      set.list(hashes.subarray(end));
+  return Array.from({ length: shards }, (_, shard) => {
+    const start = end;
+    for (const group of groups.slice(shard * groupsEach, (shard + 1) * groupsEach)) {
+      // What the set has no room for differs from all that it holds, and gets another round.
+      for (let left = group.length / 2; left > 0; end += 2 * set.size) {
+        set.reset(left);
+        left = set.addAll(group, left);
+        if (2 * set.size === group.length) hashes.set(group, end);
+        else set.list(hashes.subarray(end));
+      }
     }
-  }
-  return hashes.subarray(0, end);
+    return hashes.subarray(start, end);
+  });
 }
 
 function solveShards(shards: Int32Array[], shape: FuseShape, backend: Backend): Store | undefined {
@@ -63,11 +71,17 @@ function solveShards(shards: Int32Array[], shape: FuseShape, backend: Backend): 
 /** `hashes` has a low and a high word for each key, and is overwritten. */
 export function construct(hashes: Int32Array, errorRate: number, seed: number, backend: Backend): [FuseShape, Store] {
   const spare = new Int32Array(hashes.length);
-  const distinct = dropRepeats(hashes, spare);
+  // Unless there are many repeats, the filter has this many shards, and the hashes need no second sorting.
+  const guessed = dropRepeats(hashes, countShards(hashes.length / 2), spare);
+  const distinct = hashes.subarray(
+    0,
+    guessed.reduce((sum, { length }) => sum + length, 0)
+  );
   const plan = planFuse(distinct.length / 2, errorRate);
   for (let salt = 0; ; salt++) {
     const shape = { ...plan, seed, salt };
-    const shards = plan.shards === 1 ? [distinct] : sortByPart(distinct, splitterOf(shape), spare);
+    const shards =
+      salt === 0 && plan.shards === guessed.length ? guessed : sortByPart(distinct, splitterOf(shape), spare);
     const store = solveShards(shards, shape, backend);
     if (store) return [shape, store];
   }

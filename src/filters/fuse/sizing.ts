@@ -44,6 +44,10 @@ function slotBitsFor(size: number, errorRate: number): number {
   throw new RangeError(`${size} keys are too many for an error rate of ${errorRate}: their 64-bit hashes collide`);
 }
 
+export function countShards(size: number): number {
+  return Math.max(1, Math.ceil(size / MAX_MEAN_SHARD_KEYS));
+}
+
 /** The most keys that a shard is given. */
 export function shardCapacity({ size, shards }: Pick<FusePlan, 'size' | 'shards'>): number {
   const mean = size / shards;
@@ -53,7 +57,7 @@ export function shardCapacity({ size, shards }: Pick<FusePlan, 'size' | 'shards'
 /** The two formulas, for the length of a segment and the slots a key, are Graf and Lemire's for four slots. */
 export function planFuse(size: number, errorRate: number): FusePlan {
   const slotBits = slotBitsFor(size, checkFuseRate(errorRate));
-  const shards = Math.max(1, Math.ceil(size / MAX_MEAN_SHARD_KEYS));
+  const shards = countShards(size);
   const keys = Math.max(2, shardCapacity({ size, shards }));
   const segmentLength = 2 ** Math.floor(Math.log(keys) / Math.log(2.91) - 0.5);
   const slots = keys * (0.77 + (0.305 * Math.log(600_000)) / Math.log(keys));

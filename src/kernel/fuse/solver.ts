@@ -29,8 +29,10 @@ const SEEDS_PER_SALT = 64;
 function areasOf(geometry: FuseGeometry, capacity: number): number[] {
   const slots = slotsInShard(geometry);
   let end = 0;
-  // The queue takes each slot at most once, and is written one entry past its end.
-  const lengths = [shardBytesOf(geometry), 8 * capacity, 8 * slots, slots, 4 * (slots + 1)];
+  // The queue takes each slot at most once, and is written one entry past its end. Before that, WASM sorts
+  // the hashes into its area.
+  const queue = Math.max(4 * (slots + 1), 8 * capacity);
+  const lengths = [shardBytesOf(geometry), 8 * capacity, 8 * slots, slots, queue];
   return lengths.map((length) => (end += 8 * Math.ceil(length / 8)));
 }
 

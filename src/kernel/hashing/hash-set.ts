@@ -1,18 +1,16 @@
-import { mix } from '../js/layout';
-
 const MIN_SLOTS = 64;
 
-/** A random salt, so that nobody can craft input whose keys collide in a table. */
-export function secretSalt(): number {
-  return Math.floor(Math.random() * 2 ** 29);
+/** A random odd number, so that nobody can craft input whose keys collide in a table. */
+function secretFactor(): number {
+  return (Math.random() * 2 ** 32) | 1;
 }
 
 /** A set of 64-bit hashes with a fixed amount of room: one hash for every 16 bytes. A slot of two zeros is empty. */
 export class HashSet {
   size = 0;
   private readonly words: Int32Array;
-  private readonly lowFactor = mix(secretSalt()) | 1;
-  private readonly highFactor = mix(secretSalt()) | 1;
+  private readonly lowFactor = secretFactor();
+  private readonly highFactor = secretFactor();
   private slots = 0;
   private hasZero = false;
 
