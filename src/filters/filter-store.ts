@@ -3,7 +3,7 @@ import { ADD, DELETE, TEST } from '../kernel/abi/probing';
 import type { Backend } from '../kernel/interfaces';
 import type { Layout, StorePlan } from '../kernel/probing/layout';
 import { Store, StoreOptions } from '../kernel/probing/store';
-import { fullError, fullShareOf, headroomOf, roomOf, Target } from './fullness';
+import { fewestKeysIn, fullError, fullShareOf, headroomOf, roomOf, Target } from './fullness';
 import { estimateSize, Shape } from './shape';
 
 /** Keys fall evenly on pages, so this much of a filter tells how full it is to within about 2%. */
@@ -23,6 +23,8 @@ export class FilterStore extends Store {
   protected headroom = Infinity;
   /** About how many keys it holds if it is known to be full, else 0. */
   private heldWhenFull = 0;
+  /** Once it is known to be full, it surely stays so for this many deletions. Until then, counting again is futile. */
+  private deletionsToWait = 0;
   /** The share of its cells that are in use once it is full, or a lower bound while it is far from that. */
   private fullShare = 0;
   private room: number | undefined;
@@ -48,18 +50,20 @@ export class FilterStore extends Store {
   }
 
   override probeKey(action: number, key: unknown): number {
-    if (action === DELETE) this.beforeLosingKeys();
+    if (action === DELETE) this.detachSnapshots();
     if (action === ADD && this.headroom < 1 && super.probeKey(TEST, key) === 0) this.renewHeadroom();
     const present = super.probeKey(action, key);
     if (action === ADD) this.headroom += present - 1;
+    if (action === DELETE) this.noteDeletions(present);
     return present;
   }
 
   override probeRun(action: number, digests: Int32Array, count: number, answers?: Uint8Array, at = 0): number {
-    if (action === DELETE) this.beforeLosingKeys();
+    if (action === DELETE) this.detachSnapshots();
     if (action === ADD && count > this.headroom) return this.addWithCare(digests, count, answers, at);
     const present = super.probeRun(action, digests, count, answers, at);
     if (action === ADD) this.headroom += present - count;
+    if (action === DELETE) this.noteDeletions(present);
     return present;
   }
 
@@ -99,9 +103,8 @@ export class FilterStore extends Store {
     return presentKeys;
   }
 
-  private beforeLosingKeys(): void {
-    this.detachSnapshots();
-    this.heldWhenFull = 0;
+  private noteDeletions(count: number): void {
+    if (this.heldWhenFull > 0 && (this.deletionsToWait -= count) < 0) this.heldWhenFull = 0;
   }
 
   private forgetFullness(): void {
@@ -117,6 +120,7 @@ export class FilterStore extends Store {
       const left = this.fullShare - share;
       this.heldWhenFull = left > 0 ? 0 : this.keysAt(share);
       if (left > 0) this.headroom = headroomOf(this.shape, left);
+      else this.deletionsToWait = fewestKeysIn(this.shape, -left);
     }
     if (this.heldWhenFull > 0) throw fullError(this.heldWhenFull, this.target as Target);
   }

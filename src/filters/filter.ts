@@ -7,6 +7,9 @@ import type { LineOptions } from '../kernel/keys/lines';
 import { Results } from '../kernel/results';
 import { ENGINE, isShort, ReadableFilter } from './readable-filter';
 
+/** Stands in for the answer of a key that `addEach` has not reached. */
+const UNANSWERED = 2;
+
 /** What every filter takes besides its size. */
 export interface FilterOptions extends BackendOptions {
   /** An integer from 0 to 2^32 − 1. The default is 0, so that processes agree. */
@@ -55,12 +58,12 @@ export abstract class Filter extends ReadableFilter {
       if (isShort(batch)) for (; total < batch.length; total++) results.reserve(0)[total] = +!this.add(batch[total]);
       else {
         this.hashKeys(batch, (count, first, digests) => {
-          // A key that is never reached must not count as new.
-          const answers = results.reserve((total = first + count)).fill(1, first, total);
+          const answers = results.reserve((total = first + count)).fill(UNANSWERED, first, total);
           this[ENGINE].probeRun(ADD, digests, count, answers, first);
         });
       }
     } catch (error) {
+      while (total > 0 && results.reserve(0)[total - 1] === UNANSWERED) total--;
       // The filter now calls these keys seen, so without their answers the caller would never act on them.
       if (error instanceof Error) Reflect.defineProperty(error, 'added', { value: wereNew(), configurable: true });
       throw error;

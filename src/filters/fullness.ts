@@ -36,10 +36,14 @@ export function fullShareOf(geometry: Geometry, room: number): number {
   return -Math.expm1(FULL_AT * room * Math.log1p(-chanceOfSetting(geometry)));
 }
 
+/** The fewest keys that can fill this share of a filter's cells. No key takes more cells than it has probes. */
+export function fewestKeysIn({ bits, linesPerKey, probesPerLine }: Geometry, share: number): number {
+  return (share * bits) / (linesPerKey * probesPerLine);
+}
+
 /** How many new keys a filter may take before the next count, if this share of its cells is left to fill. */
-export function headroomOf({ bits, linesPerKey, probesPerLine }: Geometry, left: number): number {
-  // No key takes more cells than it has probes.
-  return Math.max(1, (Math.max(left, LEAST_HEADROOM) * bits) / (linesPerKey * probesPerLine));
+export function headroomOf(geometry: Geometry, left: number): number {
+  return Math.max(1, fewestKeysIn(geometry, Math.max(left, LEAST_HEADROOM)));
 }
 
 /** `held` is the number of keys that the filter holds, or with `merging` that it would hold. */

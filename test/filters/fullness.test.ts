@@ -1,5 +1,5 @@
 import { BloomFilter, CountingBloomFilter, GuavaBloomFilter, ParquetBloomFilter } from 'bitloom';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { BACKENDS, range, sum, utf8 } from '../support';
 import { loadReference } from '../support/reference';
 
@@ -63,6 +63,19 @@ describe.each(
     }
   });
 
+  test('tells where a batch was stopped, so that it can be resumed', () => {
+    const refused = fillUp(new Type({ capacity: 1000, backend }), 3000);
+    for (const batch of [integers(0, 3000), integers(0, 3000).values()]) {
+      let added;
+      try {
+        new Type({ capacity: 1000, backend }).addEach(batch);
+      } catch (error) {
+        added = error.added;
+      }
+      expect([added.length, added.every((answer) => answer <= 1)]).toEqual([refused, true]);
+    }
+  });
+
   test('finds out in the middle of a text without losing a line', () => {
     const filter = new Type({ capacity: 1000, backend });
     const keys = range(1400, (i) => `line ${i}`);
@@ -112,6 +125,28 @@ test.each(BACKENDS)('a full counting filter has room again after deletions on %s
   filter.addMany(integers(-4000, 0));
   expect(filter.hasMany(integers(5000, held)).includes(0)).toBe(false);
   expect(() => filter.addMany(integers(-8000, -4000))).toThrow(FULL);
+});
+
+test('a full counting filter is not counted again after every deletion, yet finds its room at once', () => {
+  const filter = new CountingBloomFilter({ capacity: 100_000 });
+  const held = fillUp(filter, 200_000);
+  const store = filter[Object.getOwnPropertySymbols(filter)[0]];
+  const share = vi.spyOn(store, 'share');
+  const takes = (each) => {
+    try {
+      return each.add(held);
+    } catch {
+      return false;
+    }
+  };
+  let deleted = 0;
+  let before;
+  do {
+    before = filter.clone();
+    filter.delete(deleted++);
+  } while (!takes(filter));
+  expect([deleted > 50, takes(before)]).toEqual([true, false]);
+  expect(share.mock.calls.filter(([, maxBytes]) => maxBytes === Infinity).length).toBeLessThan(deleted / 4);
 });
 
 test('textbook, Guava and Parquet filters take any number of keys', () => {
