@@ -29,7 +29,8 @@ export abstract class ReadableFilter {
 
   /** @internal */
   protected constructor(engine: Prober) {
-    Object.defineProperty(this, ENGINE, { value: engine });
+    // A proxy that wraps what it reads, as in Vue's reactive state, throws on a property that cannot be configured.
+    Object.defineProperty(this, ENGINE, { value: engine, configurable: true });
   }
 
   /** The seed of the hash. */

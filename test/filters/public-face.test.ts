@@ -31,3 +31,14 @@ test.each(BACKENDS)("a filter shows no internals, and does not lead to another's
   }
   expect(leadsTo('a secret', { deep: [Buffer.from('a secret')] })).toBe(true);
 });
+
+test("a filter works behind a proxy that wraps what it reads, as Vue's reactive state does", () => {
+  const wrap = (value) =>
+    Object.prototype.toString.call(value) === '[object Object]' && Object.isExtensible(value)
+      ? new Proxy(value, { get: (...access) => wrap(Reflect.get(...access)) })
+      : value;
+  for (const Type of TYPES) {
+    const filter = wrap(Type.from(['a', 'b']));
+    expect([filter.add('c'), filter.has('a'), filter.has('c'), filter.has('d')]).toEqual([true, true, true, false]);
+  }
+});

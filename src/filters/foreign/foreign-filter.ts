@@ -83,7 +83,7 @@ export abstract class ForeignFilter extends MergeableFilter {
   /** @internal */
   protected constructor(store: FilterStore, keyType: NamedKeyType) {
     super(store);
-    Object.defineProperty(this, KEY_TYPE, { value: keyType });
+    Object.defineProperty(this, KEY_TYPE, { value: keyType, configurable: true });
   }
 
   override add(key: Key): boolean {
