@@ -264,7 +264,10 @@ describe('a second writer', () => {
         const prefix = contained ? CONTAINER.split(' ') : [];
         const first = await start(holder(), prefix);
         await expect(writer()).rejects.toMatchObject(BUSY);
-        await first.kill();
+        // In a namespace the writer is the child of `unshare`, which ends only after it.
+        const { pid } = first.child;
+        process.kill(contained ? Number(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8')) : pid, 'SIGKILL');
+        await first.closed;
         const handle = await writer();
         expect(runIn('run', program(path('f'), 'await open().catch(({ code }) => say(code));'), prefix)).toBe('EBUSY');
         handle.close();
