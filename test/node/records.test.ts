@@ -84,6 +84,11 @@ describe('csv', () => {
     ['a,b\n1,2\n\ufeffa,b\n3,4\n', { csv: 'a' }, ['1', '3']],
     ['id,ID\n1,2\n', { csv: 'ID' }, ['2']],
     ['"a", "b"\n"1", "x""y" \n2, z\n', { csv: 'b' }, ['x"y', 'z']],
+    ['id,mail\n1,a\n"ID","Mail"\n2,id\n', { csv: 'mail' }, ['a', 'id']],
+    ['url\nURL\n', { csv: 'url' }, ['URL']],
+    ['country,2020,2021\nFR,5,6\n', { csv: '2021' }, ['6']],
+    ['2,1\n3,4\n', { csv: 2 }, ['1', '4']],
+    ['1;2,5;3,5\n2;3,5;4,5\n', { csv: 1, delimiter: ';' }, ['1', '2']],
     ['', { csv: 'a' }, []],
   ])('reads %j', expectKeys);
 
@@ -104,11 +109,24 @@ describe('csv', () => {
     ['Title\nid,mail,kind\n1,a,email\n', 'there is no column "email"; the columns are "id", "mail", "kind"'],
     ['email,email\n1,2\n', 'columns 1 and 2 are both named "email"'],
     ['id,email\n"1\n1",a\n2\n', 'line 4 has no column 2'],
+    ['id,email\n1,a\nemail,id\nb,2\n', 'line 3 is a header with the columns in another order'],
     ['id,email\n1,5,a\n', 'line 2 has 3 columns, but the header has 2'],
     ['id,email\n1,a\n2,"b\n3,c\n', 'line 3 has a quote that is never closed'],
     ['id,email\n1,"a"b\n2,"c"\n', 'line 2 has text after a closing quote'],
     [Buffer.from('id,email\n\n1,é\n', 'latin1'), 'line 3 is not UTF-8'],
   ])('refuses %j', (text, message) => expectRefusal(text, { csv: 'email' }, message));
+
+  it('asks for the delimiter when two fit a file with no header', () =>
+    expectRefusal('1;2,5;3,5\n2;3,5;4,5\n', { csv: 1 }, 'the columns could be separated by "," or by ";"'));
+
+  it('prints the records of several files only if they fit one header', async () => {
+    const filter = file('f', filterOf(['a', 'b']).toBytes());
+    const check = (second) =>
+      collect((output) => checkLines(filter, [file('a', 'id,k\n1,a\n'), file('b', second)], { csv: 'k', output }));
+    expect((await check('"ID",K\n2,b\n')).text).toBe('id,k\n1,a\n2,b\n');
+    await expect(check('k,id\nb,2\n')).rejects.toThrow('b: its columns or its delimiter differ');
+    await expect(check('id;k\n2;b\n')).rejects.toThrow('b: its columns or its delimiter differ');
+  });
 
   it('gives up on an open quote at the limit of a line', () =>
     expectRefusal(`id,email\n1,"${'a,b\n'.repeat(2 * MIB)}`, { csv: 'email' }, 'line 2 opens a quote'));
@@ -130,6 +148,8 @@ describe('json', () => {
   it.each([
     ['{"id":1}\n\n{"id":', 'id', 'line 3 is not JSON'],
     ['{"id":1}\n{"a":1,"b":2}', 'id', 'line 2 has no "id"; it has "a", "b"'],
+    ['[{"id":1}]', 'id', 'line 1 begins a JSON array'],
+    ['[\n  {"id":1}\n]', 'id', 'line 1 begins a JSON array'],
     ['{"id":[1]}', 'id', 'line 1 has neither a string nor a number at "id"'],
     ['{"id":[1]}', 'id.length', 'line 1 has no "id.length"'],
   ])('refuses %j', (text, json, message) => expectRefusal(text, { json }, message));

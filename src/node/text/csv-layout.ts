@@ -36,6 +36,11 @@ function plainName(name: string): string {
   return name.trim().normalize().toLowerCase();
 }
 
+/** A cell as the name of a column, in the form in which names are compared. */
+export function nameIn(cell: string): string {
+  return plainName(fromByteString(valueOf(cell)));
+}
+
 function readingOf(text: string, delimiter: string, readRows: RowReader): Reading {
   const rows: Row[] = [];
   readRows(text, delimiter, (row) => rows.length < SAMPLE_ROWS && !isEmptyRow(row) && rows.push(row));
@@ -48,6 +53,22 @@ function readingOf(text: string, delimiter: string, readRows: RowReader): Readin
 /** The likeliest first: a delimiter that cuts rows at all, then one that cuts them evenly, then one that cuts more. */
 function byLikelihood(a: Reading, b: Reading): number {
   return +(b.width > 1) - +(a.width > 1) || b.agreeing - a.agreeing || b.width - a.width;
+}
+
+/** Without a header, only the rows show the delimiter. Decimal commas between semicolons can make two fit. */
+function checkIsSoleDelimiter(file: string, likeliest: Reading, next: Reading | undefined): void {
+  if (!next || next.width === 1 || next.agreeing < likeliest.agreeing) return;
+  const choices = [likeliest, next].map(({ delimiter }) => JSON.stringify(delimiter)).join(' or by ');
+  throw new RangeError(`${file}: the columns could be separated by ${choices}; say which with --delimiter`);
+}
+
+/** Digits are a column's number, unless there is no such column and they are a name in the first row, as a year is. */
+function isColumnNumber(name: string, readings: Reading[]): boolean {
+  const firstRows = readings.flatMap(({ rows }) => rows.slice(0, 1));
+  const isName =
+    firstRows.every(({ cells }) => cells.length < Number(name)) &&
+    firstRows.some((row) => columnsNamed(name, row).length > 0);
+  return /^\d+$/.test(name) && !isName;
 }
 
 /** A title leaves cells empty, or is prose with a comma in it, or has an empty line after it. */
@@ -91,7 +112,7 @@ export function findLayout(
 ): CsvLayout | undefined {
   const readings = (delimiter ? [delimiter] : DELIMITERS).map((each) => readingOf(text, each, readRows));
   const name = String(wanted);
-  const isNumber = /^\d+$/.test(name);
+  const isNumber = isColumnNumber(name, readings);
   const isSettled = isAll || readings.some(({ rows }) => rows.length === SAMPLE_ROWS);
   const layoutWith = (header: Row, reading: Reading): CsvLayout => {
     const [column, second] = columnsNamed(name, header);
@@ -106,9 +127,12 @@ export function findLayout(
   );
   if (headed && !isNumber) return layoutWith(headed.rows[0], headed);
   if (!isSettled && !(isNumber && delimiter)) return undefined;
-  const [likeliest] = readings.sort(byLikelihood);
+  const [likeliest, next] = readings.sort(byLikelihood);
   if (likeliest.rows.length === 0) return undefined;
-  if (isNumber) return { delimiter: likeliest.delimiter, column: Number(name) - 1 };
+  if (isNumber) {
+    checkIsSoleDelimiter(file, likeliest, next);
+    return { delimiter: likeliest.delimiter, column: Number(name) - 1 };
+  }
   for (const reading of readings) {
     const header = headerIn(reading, name);
     if (header) return layoutWith(header, reading);

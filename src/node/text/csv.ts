@@ -1,6 +1,6 @@
 import { TRIM } from '../../kernel/abi/memory-map';
 import { KIB } from '../io/job';
-import { CsvLayout, findLayout, isEmptyRow } from './csv-layout';
+import { CsvLayout, findLayout, isEmptyRow, nameIn } from './csv-layout';
 import { Row, RowReader, valueOf } from './csv-rows';
 import { FrameWriter, RecordParser, toByteString } from './frames';
 import type { KeyRules } from './key-options';
@@ -16,9 +16,17 @@ function countLines(text: string, end: number): number {
   return lines;
 }
 
+export interface CsvHeader {
+  /** The row as it was written. */
+  readonly text: string;
+  /** The same for two headers if the rows of one can stand under the other. */
+  readonly columns: string;
+}
+
 /** Finds the keys in one column of a CSV file. */
 export class CsvParser implements RecordParser {
   private layout: CsvLayout | undefined;
+  private names: string[] = [];
   /** Text that waits for the layout to be known, or for a quote to close. */
   private pending = '';
   /** How many lines came before the pending text. */
@@ -28,7 +36,7 @@ export class CsvParser implements RecordParser {
     private readonly name: string,
     private readonly rules: KeyRules,
     private readonly readRows: RowReader,
-    private readonly onHeader: (header: string) => void
+    private readonly onHeader: (header: CsvHeader) => void
   ) {}
 
   parse(text: string, frames: FrameWriter): void {
@@ -58,9 +66,10 @@ export class CsvParser implements RecordParser {
     const sample = { file, text: cut ? pending.slice(0, cut) : pending, isAll: isLast || cut > 0 };
     const delimiter = rules.delimiter && toByteString(rules.delimiter);
     this.layout = findLayout(sample, rules.csv as string | number, delimiter, this.readRows);
-    const header = this.layout?.header;
-    if (header) {
-      this.onHeader(header.text);
+    if (this.layout?.header) {
+      const { header } = this.layout;
+      this.names = header.cells.map(nameIn);
+      this.onHeader({ text: header.text, columns: this.names.join(this.layout.delimiter) });
       this.drop(header.start + header.text.length + 1);
     }
     return this.layout;
@@ -73,11 +82,23 @@ export class CsvParser implements RecordParser {
     // Files joined by `cat` repeat their header.
     if (text === header?.text || isEmptyRow(row)) return;
     if (column >= cells.length) throw this.errorAt(start, `has no column ${column + 1}: it has only ${cells.length}`);
+    if (header && cells[column].length < header.text.length && this.repeatsHeader(row, column)) return;
     const width = header?.cells.length ?? cells.length;
     if (cells.length > width && !isEmptyRow({ ...row, cells: cells.slice(width) })) {
       throw this.errorAt(start, `has ${cells.length} columns, but the header has ${width}; a quote may be missing`);
     }
     frames.add(text, [this.rules.mode & TRIM ? valueOf(cells[column]) : cells[column]]);
+  }
+
+  /** Whether a row is the header in another spelling. If its names have moved, the keys below it would be wrong. */
+  private repeatsHeader({ cells, start }: Row, column: number): boolean {
+    const { names } = this;
+    // A single name could as well be a value.
+    if (names.length < 2 || cells.length !== names.length || !names.includes(nameIn(cells[column]))) return false;
+    const found = cells.map(nameIn);
+    if (found.every((name, i) => name === names[i])) return true;
+    if (!names.every((name) => found.includes(name))) return false;
+    throw this.errorAt(start, 'is a header with the columns in another order; give joined files separately');
   }
 
   private drop(length: number): void {

@@ -55,6 +55,8 @@ function memberOf(value: unknown, name: string): unknown {
   return has ? (value as Record<string, unknown>)[name] : undefined;
 }
 
+const NOT_JSON_LINES = "begins a JSON array, but each record must have a line of its own; convert it with jq -c '.[]'";
+
 export function jsonKeys(path: string): KeysOf {
   const steps = path.replace(/^\./, '').split('.');
   const soleNumber = soleNumberAfter(steps[steps.length - 1]);
@@ -69,7 +71,7 @@ export function jsonKeys(path: string): KeysOf {
     try {
       record = JSON.parse(json);
     } catch (error) {
-      return `is not JSON: ${(error as Error).message}`;
+      return json === '[' ? NOT_JSON_LINES : `is not JSON: ${(error as Error).message}`;
     }
     let value = valueIn(record);
     // A double would round a long id, and forget how a number was spelt.
@@ -77,6 +79,7 @@ export function jsonKeys(path: string): KeysOf {
     if (typeof value === 'string') return [toByteString(value)];
     if (value === null) return [];
     if (value !== undefined) return `has neither a string nor a number at ${describe(path)}`;
+    if (Array.isArray(record) && !/^\d+$/.test(steps[0])) return NOT_JSON_LINES;
     const names = typeof record === 'object' && record ? Object.keys(record).slice(0, 20) : [];
     return `has no ${describe(path)}${names.length > 0 ? `; it has ${names.map(describe).join(', ')}` : ''}`;
   };

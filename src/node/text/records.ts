@@ -4,7 +4,7 @@ import { UTF8_ONLY } from '../../kernel/abi/memory-map';
 import { splitText } from '../../kernel/keys/spans';
 import { Source, totalBytes } from '../io/input';
 import { Job, KIB, MIB } from '../io/job';
-import { CsvParser } from './csv';
+import { CsvHeader, CsvParser } from './csv';
 import { loadRowReader } from './csv-rows';
 import { DEFAULT_CHUNK_BYTES, FrameWriter, RecordParser, toByteString } from './frames';
 import type { KeyRules } from './key-options';
@@ -46,7 +46,7 @@ export interface Reading {
   readonly onHeader?: (header: Uint8Array) => void;
 }
 
-async function parserFor(name: string, rules: KeyRules, onHeader: (header: string) => void): Promise<RecordParser> {
+async function parserFor(name: string, rules: KeyRules, onHeader: (header: CsvHeader) => void): Promise<RecordParser> {
   const comment = rules.comment && toByteString(rules.comment);
   if (rules.form === 'csv') return new CsvParser(name, rules, await loadRowReader(comment), onHeader);
   return new LineParser(name, comment, rules.form === 'json' ? jsonKeys(rules.json as string) : hostsKeys);
@@ -69,11 +69,16 @@ async function* parsed(
 
 /** The records of the sources in chunks, each of one record or of at most `chunkBytes`. */
 export async function* readChunks(reading: Reading, chunkBytes = DEFAULT_CHUNK_BYTES): AsyncGenerator<Chunk> {
-  const { sources, rules, job, keepsRecords = false } = reading;
-  let { onHeader } = reading;
-  const passHeader = (header: string): void => {
-    onHeader?.(Buffer.from(header, 'latin1'));
-    onHeader = undefined;
+  const { sources, rules, job, keepsRecords = false, onHeader } = reading;
+  let first: { name: string; columns: string } | undefined;
+  const passHeader = (name: string, { text, columns }: CsvHeader): void => {
+    if (!first) onHeader?.(Buffer.from(text, 'latin1'));
+    first ??= { name, columns };
+    if (keepsRecords && columns !== first.columns) {
+      throw new RangeError(
+        `${name}: its columns or its delimiter differ from those of ${first.name}, so their records cannot be written under one header`
+      );
+    }
   };
   job.begin('reading', totalBytes(sources));
   for (const source of sources) {
@@ -86,7 +91,7 @@ export async function* readChunks(reading: Reading, chunkBytes = DEFAULT_CHUNK_B
       };
       chunks = parsed(
         chunks,
-        await parserFor(name, rules, passHeader),
+        await parserFor(name, rules, (header) => passHeader(name, header)),
         new FrameWriter(chunkBytes, keepsRecords),
         check
       );
