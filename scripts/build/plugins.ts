@@ -82,7 +82,7 @@ export function wasmFiles(suffix: string): Plugin {
       if (!importer || !id.endsWith('.wasm')) return null;
       const fileName = `wasm/${basename(id)}`;
       this.emitFile({ type: 'asset', fileName, source: readFileSync(resolve(dirname(importer), id)) });
-      return { id: `./${fileName}${suffix}`, external: true };
+      return { id: `./${fileName}${suffix}`, external: true, moduleSideEffects: false };
     },
   };
 }
