@@ -68,7 +68,7 @@ export class BinaryFuseFilter extends ReadableFilter {
   constructor(shape: FuseShape, store: Store) {
     if (!(store instanceof Store)) throw new TypeError(`a ${KIND} is made from all its keys: call ${KIND}.from(keys)`);
     super(store);
-    Object.defineProperty(this, SHAPE, { value: shape });
+    Object.defineProperty(this, SHAPE, { value: shape, configurable: true });
   }
 
   /**

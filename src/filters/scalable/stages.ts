@@ -106,8 +106,13 @@ export class Stages implements Prober {
     for (let stage = stages - 1; stage >= 0; stage--) {
       const { windows } = stores[stage];
       // Nearly every stage is one window, and going straight to its kernel saves a tenth of a lookup.
-      const prober = windows.length === 1 ? windows[0].kernel : stores[stage];
-      if (prober.probeHash(TEST, low, high) === 1) return 1;
+      // WASM and JS kernels have a call each, so that V8 can inline the JS one.
+      const { kernel, block } = windows[0];
+      let present;
+      if (windows.length > 1) present = stores[stage].probeHash(TEST, low, high);
+      else if (block.own) present = kernel.probeHash(TEST, low, high);
+      else present = kernel.probeHash(TEST, low, high);
+      if (present === 1) return 1;
     }
     return 0;
   }
