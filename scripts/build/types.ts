@@ -1,7 +1,8 @@
 // Writes the type declarations that the public entries need, and no others.
 import { execFileSync } from 'child_process';
-import { existsSync, readFileSync, rmSync } from 'fs';
-import { dirname, join } from 'path';
+import { rmSync } from 'fs';
+import { join } from 'path';
+import { Declarations } from './declarations';
 import { writeFile } from './entries';
 
 const ALL = 'build/types';
@@ -12,17 +13,6 @@ const SETS = [
   { name: 'node', source: 'node/index', entries: ['node'] },
   { name: 'redis', source: 'redis/index', entries: ['redis'] },
 ];
-const RELATIVE_IMPORT = /(?:from |import\()['"](\.[^'"]*)['"]/g;
-
-/** Copies a module's declarations, and those of everything that they import. */
-function ship(module: string): void {
-  const file = existsSync(join(ALL, `${module}.d.ts`)) ? `${module}.d.ts` : join(module, 'index.d.ts');
-  const target = join(SHIPPED, file);
-  if (existsSync(target)) return;
-  const text = readFileSync(join(ALL, file), 'utf8');
-  writeFile(target, text);
-  for (const [, path] of text.matchAll(RELATIVE_IMPORT)) ship(join(dirname(file), path));
-}
 
 /**
  * There is no default export, but TypeScript assumes one for any module that it treats as CommonJS. Two things stop
@@ -36,8 +26,10 @@ export function declareTypes(): void {
   rmSync(ALL, { recursive: true, force: true });
   const options = ['--declaration', '--emitDeclarationOnly', '--outDir', ALL];
   execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...options], { stdio: 'inherit' });
+  const declarations = new Declarations(ALL);
+  for (const { source } of SETS) declarations.needAll(source);
+  for (const [file, text] of declarations.texts()) writeFile(join(SHIPPED, file), text);
   for (const { name, source, entries } of SETS) {
-    ship(source);
     writeFile(`dist/${name}.d.mts`, `export * from './types/${source}.js';\n`);
     writeFile(`dist/${name}.d.ts`, withoutDefault(`./types/${source}`));
     // For TypeScript's `node` resolution. `typesVersions` is not used, because TypeScript 4.7 lets it override

@@ -226,3 +226,11 @@ describe('a merge of files', () => {
     await expect(mergeFilters(paths, newPath())).rejects.toThrow(/it is a CountingBloomFilter/);
   });
 });
+
+test('a mixture of two nearly empty filters, whose first pages are alike, is refused too', async () => {
+  const [a, b] = ['a', 'b'].map((prefix) => BloomFilter.from(keysOf(prefix, 50), { capacity: 4e6 }).toBytes());
+  expect(sameBytes(a.subarray(0, 4172), b.subarray(0, 4172))).toBe(true);
+  const path = fileOf(Buffer.concat([a.subarray(0, a.length >> 1), b.subarray(a.length >> 1)]));
+  for (const key of keysOf('a', 10))
+    await expect(withOpen(path, {}, (file) => file.has(key))).rejects.toThrow(FormatError);
+});

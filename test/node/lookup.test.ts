@@ -73,11 +73,11 @@ describe.each(Object.keys(MEMORIES))('a large filter file that %s', (fit) => {
   const saved = filter.toBytes();
   const memory = MEMORIES[fit];
 
-  it('needs only the first page and its own for a key', async () => {
+  it('needs only its start and one more page for a key', async () => {
     const page = payloadOf(saved).findIndex(Boolean) >> 12;
     const onePage = saved.slice();
     payloadOf(onePage)
-      .fill(0xff, 4096, page * 4096)
+      .fill(0xff, 256 * 4096, page * 4096)
       .fill(0xff, (page + 1) * 4096);
     const opened = await openFilter(file('f', onePage), { memory });
     expect(opened.has(members[0])).toBe(true);

@@ -23,10 +23,14 @@ export interface Lookup {
 
 /**
  * The checksums are at the end of a file. If its start comes from another file, the pages at its end would still
- * pass, so the first page is verified before any key is answered.
+ * pass, so the start is verified before any key is answered. Empty pages are alike in all files and so prove
+ * nothing: this reads on to the first page that has a key, for up to a piece.
  */
 export function checkStart({ byteLength, read }: SectionReader): void {
-  read(0, new Uint8Array(Math.min(PAGE_BYTES, byteLength)));
+  const page = new Uint8Array(PAGE_BYTES);
+  for (let at = 0; at < Math.min(byteLength, PIECE_BYTES) && !page.some(Boolean); at += PAGE_BYTES) {
+    read(at / PAGE_BYTES, page.subarray(0, byteLength - at));
+  }
 }
 
 /** A key is present if any section of the file has it. */
