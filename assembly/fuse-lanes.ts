@@ -1,7 +1,7 @@
 // The SIMD form of ./fuse-slots, for four keys at a time.
 import { SEED_BYTES } from '../src/kernel/abi/fuse';
 
-/** A slot is read with one load of 32 bits, of which up to seven come before it. */
+/** A slot is read with one 32-bit load, and may start up to seven bits into it. */
 export const MAX_LANE_BITS: u32 = 25;
 
 @inline
@@ -51,8 +51,8 @@ export function slotAddresses(shards: v128, slots: v128, bits: u32): v128 {
 }
 
 /**
- * What to multiply the 32 bits at each slot's address by, for the slot to begin at bit 7. SIMD has no shift by a
- * different amount in each lane. A swizzle gives 0 for an index over 15, which clears a factor's upper bytes.
+ * The factors that shift each loaded word so that its slot begins at bit 7. SIMD cannot shift each lane by a different
+ * amount, so this multiplies instead. A swizzle gives 0 for an index over 15, which clears a factor's upper bytes.
  */
 @inline
 export function aligningFactors(slots: v128, bits: u32): v128 {

@@ -3,7 +3,7 @@
 import { SEED_BYTES } from '../src/kernel/abi/fuse';
 import { mix, nextProbe } from './layout';
 
-/** A key's slots and fingerprint all follow from this. Another seed gives the key other slots. */
+/** The state from which a key's slots and fingerprint are derived. Another seed gives the key other slots. */
 @inline
 export function stateOf(low: u32, high: u32, seed: u32): u32 {
   return mix((low ^ seed) + high * seed);
@@ -15,7 +15,7 @@ export function firstSlot(state: u32, starts: u32): u32 {
   return <u32>((<u64>state * starts) >> 32);
 }
 
-/** Slot 1, 2 or 3, which is that many segments after the first. `length` is that of a segment. */
+/** Slot 1, 2 or 3 of a key, which lies that many segments after its first. `length` is the length of a segment. */
 @inline
 export function laterSlot(index: u32, first: u32, state: u32, high: u32, length: u32): u32 {
   const offset = index == 1 ? state : nextProbe(state + high) >> (index == 2 ? 21 : 10);

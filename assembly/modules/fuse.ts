@@ -5,8 +5,8 @@ import { aligningFactors, gather, laterSlots, MAX_LANE_BITS, scaleTo, slotAddres
 import { mismatchOf } from '../fuse-slots';
 import { hashKey } from '../probing';
 
-// With SIMD, keys go through three short loops, since one long one would wait for each result in turn. Between the
-// loops, every four keys have a record in PROBE_WORK, of vectors with a lane for each key.
+// With SIMD, keys go through three short loops, because one long loop would wait for each result in turn. The loops
+// pass data through PROBE_WORK. It has one record for every four keys, made of vectors with a lane for each key.
 /** Four vectors: the addresses of the slots, and later the 32 bits that were found there. */
 const SLOTS = 0;
 /** Four vectors of `aligningFactors`. */
@@ -17,7 +17,7 @@ const SEEDS = 144;
 /** All ones for a key whose shard is not in the window. */
 const OUTSIDE = 160;
 const RECORD_BYTES = 176;
-/** The records of so many keys fit PROBE_WORK. */
+/** The records of this many keys fit in PROBE_WORK. */
 const STEP_KEYS: u32 = 128;
 
 let hashSeed: u32 = 0;
@@ -91,7 +91,7 @@ function locate(hashes: usize, end: usize): void {
     const highs = v128.shuffle<u32>(front, back, 1, 3, 5, 7);
     const positions = i32x4.add(i32x4.mul(lows, lowFactors), i32x4.mul(highs, highFactors));
     const indexes = i32x4.sub(scaleTo(positions, shardCounts), firstShards);
-    // A key outside the window reads the window's first shard, and is present whatever it finds there.
+    // A key outside the window reads the window's first shard, and then counts as present whatever it found.
     const outside = i32x4.ge_u(indexes, windowCounts);
     const shards = i32x4.add(i32x4.splat(DATA), i32x4.mul(v128.andnot(indexes, outside), shardSizes));
     const seeds = gather(shards);
@@ -113,7 +113,7 @@ function fetchTwo(at: usize): void {
   store<u64>(at, load<u32>(<usize>addresses) | (<u64>load<u32>(<usize>(addresses >> 32)) << 32));
 }
 
-/** The loads of a loop this tight all wait for memory at the same time. */
+/** Loads the slots. The loop is so tight that all its loads wait for memory together. */
 function fetch(end: usize): void {
   for (let at: usize = PROBE_WORK + SLOTS; at < end; at += RECORD_BYTES) {
     fetchTwo(at);

@@ -224,7 +224,7 @@ export function count(next: u32, format: i32, selection: i32): u32 {
         store<u32>(abi.WANTED_BYTES, header + length);
         break;
       }
-      // A key that is only to be matched begins at 0, so that its first match makes 1.
+      // A key that is only there to be matched starts at count 0, so that its first match makes it 1.
       store<f64>(item, selection == abi.SELECT_SHARED ? 0 : 1, abi.ITEM_COUNT);
       writeEntry(entry, item, format, header, length);
       store<u32>(slot, entry, 4);

@@ -34,7 +34,7 @@ async function crawl(origin: string, folder: string, threads: number): Promise<v
   const pagesFolder = join(folder, 'pages');
   mkdirSync(pagesFolder, { recursive: true });
   const { progress, found, left } = await Progress.open(folder);
-  // This filter is never saved. After a kill it could hold links that had not yet reached links.txt.
+  // This filter is never saved. After a kill, a saved copy could hold links that never reached links.txt.
   const seen = BloomFilter.from(found, { ...FILTER_SIZE, shared: true });
   if (seen.add(FIRST_PAGE)) {
     progress.addLinks([FIRST_PAGE]);

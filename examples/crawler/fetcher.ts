@@ -33,7 +33,7 @@ parentPort?.on('message', async (path: string) => {
   const page = await download(path);
   await store(path, page);
   const links = Array.from(page.matchAll(/href="(\/[^"\s]*)"/g), ([, link]) => link);
-  // If several threads meet a link at once, exactly one hears that it is new.
+  // If several threads add a link at once, exactly one is told that it is new.
   const isNew = seen.addEach(links);
   parentPort?.postMessage(links.filter((_, i) => isNew[i]));
 });

@@ -8,7 +8,7 @@ import { join } from 'path';
 /** A false positive skips a page, so the rate is low. */
 export const FILTER_SIZE = { capacity: 1_000_000, errorRate: 1e-9 };
 
-/** A kill repeats the pages since the last flush, and those that were on their way. */
+/** After a kill, the pages since the last flush are fetched again, as are those that were in progress. */
 const PAGES_PER_FLUSH = 10;
 
 export class Progress {
@@ -16,11 +16,13 @@ export class Progress {
 
   private constructor(private readonly links: number, private readonly done: WritableFilterFile) {}
 
-  /** Also gives the paths that earlier runs found, and those of them that are left. */
+  /**
+   * Opens the crawl's files. Also returns the paths that earlier runs found, and which of them are still to be fetched.
+   */
   static async open(folder: string): Promise<{ progress: Progress; found: string[]; left: string[] }> {
     const donePath = join(folder, 'done.bloom');
     if (!existsSync(donePath)) await saveFilter(new BloomFilter(FILTER_SIZE), donePath);
-    // This refuses a second crawler in the same folder, but not the successor of one that was killed.
+    // This refuses a second crawler in the same folder, unless the first was killed.
     const done = await openFilter(donePath, { writable: true });
     const links = openSync(join(folder, 'links.txt'), 'a+');
     const bytes = readFileSync(links);
@@ -45,7 +47,7 @@ export class Progress {
     closeSync(this.links);
   }
 
-  /** The links go first: a page that counted as done before its links were safe could take them with it. */
+  /** Sync the links first. If a page were saved as done before its links, a crash could lose those links for good. */
   private save(): Promise<void> {
     fdatasyncSync(this.links);
     this.done.addMany(this.unsaved.splice(0));

@@ -6,9 +6,9 @@ export const LAST_STEP = 3 * STEPS_TO_CAPACITY;
 export const SHOWN_BITS = 8192;
 export const SAMPLE_SIZE = 100_000;
 
-/** A Bloom filter cannot give keys back, so going down starts from a copy that was kept. */
+/** A Bloom filter cannot delete keys, so going back a step starts from a saved copy. */
 const STEPS_BETWEEN_COPIES = 4;
-/** The keys that are poured in count up from 0, so these never are. */
+/** The keys that are added count up from 0, so these negative ones are never added. */
 const ABSENT_KEYS = new Int32Array(SAMPLE_SIZE).map((_, i) => ~i);
 
 export interface Rates {

@@ -66,7 +66,7 @@ export function redrawWhenNeeded(draw: () => void): void {
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
 }
 
-/** A double click counts as one click. Its second half would land on whatever the first had moved there. */
+/** Treats a double click as one click. Otherwise the second click would hit whatever had moved under the pointer. */
 export function ignoreRepeatedClicks(): void {
   const ignore = (event: MouseEvent): void => {
     if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;

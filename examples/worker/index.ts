@@ -28,7 +28,8 @@ async function load(env: Env): Promise<BinaryFuseFilter> {
 }
 
 async function getBlocklist(env: Env, context: Context): Promise<BinaryFuseFilter> {
-  // A burst of first requests must not load a copy each, and a request may not await another's promise.
+  // Wait for a load in progress, so that a burst of requests does not load a copy each. It polls, because a Worker's
+  // request may not await another's promise.
   while (loading) await new Promise((resume) => setTimeout(resume, POLL_MS));
   if (blocklist) return blocklist;
   const loaded = load(env);
@@ -49,7 +50,7 @@ export default {
       const blocked = (await getBlocklist(env, context)).has(url);
       return json(200, { url, blocked, backend: backendInfo().backend });
     } catch (error) {
-      // Without a sound filter there is no answer: "not blocked" would let everything through.
+      // Without a valid filter, fail. Answering "not blocked" would let everything through.
       return json(503, { error: (error as Error).message });
     }
   },

@@ -43,7 +43,8 @@ export class BitArray implements Iterable<number> {
   /** @internal */
   private size!: number;
   /**
-   * Serves `rank` and `select`. Every method that changes bits must tell it, through `wordToChange`, or drop it.
+   * The index behind `rank` and `select`. Every method that changes bits must either call `wordToChange` or drop it.
+   *
    * @internal
    */
   private ranker: Ranker | undefined;
@@ -82,7 +83,11 @@ export class BitArray implements Iterable<number> {
     return array;
   }
 
-  /** Loads what `toBytes` saved. Throws `FormatError` if it is damaged or something else. */
+  /**
+   * Loads what `toBytes` saved.
+   *
+   * @throws FormatError if the data is damaged, cut short or of another kind.
+   */
   static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: BackendOptions): BitArray {
     return loadBytes(bitArrayCodec(BitArray), bytes, options);
   }
@@ -159,10 +164,15 @@ export class BitArray implements Iterable<number> {
     return ranker?.current ? ranker.rank(end) - ranker.rank(start) : countRange(this.block, start, end);
   }
 
-  /** How many bits are set before `index`, which may be the length. Repeated calls take constant time. */
+  /**
+   * How many bits are set before `index`, which may equal the length. Repeated calls take constant time.
+   *
+   * @example
+   * BitArray.from([3, 8, 20]).rank(9); // 2
+   */
   rank(index: number): number {
     const current = this.ranker?.current;
-    // The usual case is kept short, so that the processor can wait for the memory of several calls at once.
+    // Keep the usual case short, so that the processor can overlap the cache misses of several calls.
     return current !== undefined && this.isNear(index) ? current.rank(index >>> 5, index) : this.rankSlowly(index);
   }
 
@@ -173,14 +183,19 @@ export class BitArray implements Iterable<number> {
     return (this.ranker ??= new Ranker(this.block, this.size)).rank(index);
   }
 
-  /** The index of set bit number `n`, counting from 0, or -1 if there are not that many. */
+  /**
+   * The index of set bit number `n`, counting from 0, or -1 if there are not that many.
+   *
+   * @example
+   * BitArray.from([3, 8, 20]).select(1); // 8
+   */
   select(n: number): number {
     checkInteger('n', n, 0, Number.MAX_SAFE_INTEGER);
     if (this.size < MIN_INDEXED_BITS) return selectBit(this.block, n);
     return (this.ranker ??= new Ranker(this.block, this.size)).select(n);
   }
 
-  /** The first set bit at or after `from`, which may be the length, or -1. */
+  /** The first set bit at or after `from`, or -1 if there is none. `from` may equal the length. */
   nextSetBit(from = 0): number {
     return findBit(this.words, checkInteger('from', from, 0, this.size), this.size, 0);
   }
@@ -190,7 +205,7 @@ export class BitArray implements Iterable<number> {
     return findPreviousSetBit(this.words, Math.min(checkInteger('from', from, -1, this.size), this.size - 1));
   }
 
-  /** The first clear bit at or after `from`, which may be the length, or -1. */
+  /** The first clear bit at or after `from`, or -1 if there is none. `from` may equal the length. */
   nextClearBit(from = 0): number {
     return findBit(this.words, checkInteger('from', from, 0, this.size), this.size, -1);
   }

@@ -7,7 +7,7 @@ const KIND = 'BitArray';
 /** One block: 2 GiB. */
 export const MAX_LENGTH = 2 ** 34;
 
-/** Any call may clear a bit, and must stay fast, so a save that takes a while copies the bytes at its start. */
+/** A slow save copies the bytes first. Copying on write would add a check to every call that can clear a bit. */
 export function contentsOfBits(length: number, bytes: Uint8Array): Contents {
   const section = { parts: [bytes], snapshot: () => ({ parts: [bytes.slice()], release: () => undefined }) };
   return { kind: KIND, seed: 0, parameters: [length], sections: [section] };

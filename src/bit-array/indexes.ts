@@ -1,6 +1,6 @@
 import { describe, isBytes, isIterable, typeError } from '../check';
 
-/** Collects in a typed array, since V8 ends the process when a plain one passes about 100 million items. */
+/** Collects into a typed array, since V8 aborts the process when a plain array passes about 100 million items. */
 function collect(indexes: Iterable<unknown>): Float64Array {
   let list = new Float64Array(8);
   let count = 0;

@@ -12,7 +12,7 @@ const GROUP_LINES = 1 << GROUP_SHIFT;
 export const GROUP_WORDS = GROUP_LINES * LINE_WORDS;
 /** One 32-bit sample for this many cache lines takes 0.63% of the array's size. */
 const LINES_PER_SAMPLE = 10;
-/** Taking samples costs about as much as one `select` without them for this many cache lines. */
+/** Building the samples costs about one `select` without samples for every this many cache lines. */
 const LINES_PER_SELECT = 64;
 
 /**

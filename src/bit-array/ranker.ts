@@ -5,16 +5,16 @@ import { GROUP_WORDS, RankIndex } from './rank-index';
 
 /** A shorter array is always scanned. That is quick, and an index would take over 4% of its size. */
 export const MIN_INDEXED_BITS = 2 ** 15;
-/** Indexing waits until scans have read this many times the words that it would, so it never adds much to them. */
+/** The index is built only once scans have cost this many times its price, so building it adds little to the total. */
 const PATIENCE = 8;
-/** Updating the total before a group takes as long as scanning this many words. */
+/** Updating one group's running total takes as long as scanning this many words. */
 const WORDS_PER_TOTAL = 16;
-/** A `Ranker` outlives at least this many changes, so that a loop does not make a new one at each turn. */
+/** A `Ranker` is kept for at least this many changes, so that a loop does not make a new one at each turn. */
 const MIN_CHANGES = 64;
 
 /**
- * Answers `rank` and `select` for a block, and decides when an index pays. It scans until the scans have cost
- * several times what building the index, or bringing it up to date, would.
+ * Answers `rank` and `select` for a block, and decides when an index is worth it. It scans until the scans have cost
+ * several times as much as building or updating the index would.
  */
 export class Ranker {
   /** Set only while the index is up to date. */
@@ -45,7 +45,9 @@ export class Ranker {
     return found;
   }
 
-  /** Notes that a word has changed. Returns false after so many changes that the owner should drop this object. */
+  /**
+   * Notes that a word has changed. Returns false once there have been so many changes that the owner should drop it.
+   */
   follow(word: number): boolean {
     this.current = undefined;
     this.index?.markStale(word);
@@ -56,7 +58,7 @@ export class Ranker {
     return this.changes < MIN_CHANGES;
   }
 
-  /** Counts the cost of a scan. If an index now pays, it brings one up to date and returns it. */
+  /** Adds up the cost of scans. Once an index is worth it, brings the index up to date and returns it. */
   private charge(scannedBits: number): RankIndex | undefined {
     const { groups } = this;
     const price = (this.index?.staleGroups ?? groups) * GROUP_WORDS + groups * WORDS_PER_TOTAL;

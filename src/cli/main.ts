@@ -10,10 +10,10 @@ const FAILURE = 2;
 /** A shell reports death by a signal as this plus the signal's number. */
 const SIGNAL_STATUS = 128;
 
-/** Ends at once: a job that has failed may still be waiting for input that never comes. */
+/** Exits at once, because a failed job may still be waiting for input that never comes. */
 function fail(error: unknown): never {
   clearProgress();
-  // The reader of the output, such as `head`, has closed its pipe, which is no fault.
+  // The reader of the output, such as `head`, has closed its pipe. That is not an error.
   if (codeOf(error) === 'EPIPE') process.exit(0);
   const message = error instanceof Error ? error.message : String(error);
   process.stderr.write(`bitloom: ${message.replace(/^error: /, '').replace(/[\r\n]+/g, ' ')}\n`);
@@ -28,9 +28,9 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
   process.once(signal, () => {
     clearProgress();
     removeUnfinished();
-    // Dying of the signal itself tells a shell loop to stop too.
+    // Raise the signal again, so that a shell loop sees it and stops too.
     process.kill(process.pid, signal);
-    // The first process of a container survives that, as the kernel drops the signals that it does not handle.
+    // A container's first process survives that, because the system drops signals that it does not handle.
     process.exit(SIGNAL_STATUS + constants.signals[signal]);
   });
 }

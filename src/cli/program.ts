@@ -13,7 +13,7 @@ Examples:
   bitloom top access.log --field 1
   bitloom subtract users.csv unsubscribed.csv --csv email`;
 
-/** It throws where commander would print an error or exit. */
+/** Builds the command line parser. It throws where commander would print an error or exit. */
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
   const program = new Command('bitloom')

@@ -39,7 +39,8 @@ export async function withProgress<T>(run: (options: JobOptions) => Promise<T>, 
     if (now - started < DELAY_MILLISECONDS) return;
     text = describeProgress(progress, (now - stageStarted) / 1000);
     if (!bar) {
-      // With `linewrap` it cuts the line to fit, and changes no setting of the terminal that a kill would leave.
+      // With `linewrap` the bar is cut to fit. Without it, a terminal setting is changed, and a kill would leave it
+      // changed.
       bar = new SingleBar({ format: () => text, clearOnComplete: true, linewrap: true, gracefulExit: false });
       bar.start(1, 0);
     }

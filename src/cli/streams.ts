@@ -7,7 +7,7 @@ export function print(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-/** What was done, for a person who is watching. A script gets nothing that it did not ask for. */
+/** Tells a person at a terminal what was done. It prints nothing for a script. */
 export function tell(text: string): void {
   if (process.stderr.isTTY) process.stderr.write(`${text}\n`);
 }
@@ -21,7 +21,7 @@ export function orStandardInput(paths: readonly string[]): readonly string[] {
   return paths.length > 0 ? paths : ['-'];
 }
 
-/** Standard output, unless it is one of the inputs, which would then grow as it was read. */
+/** Returns standard output. Throws if that is also one of the inputs, which would grow as it was read. */
 export function outputBeside(inputs: readonly Input[]): NodeJS.WritableStream {
   checkNotInput('standard output', fstatSync(1, { bigint: true }), sourcesOf(inputs));
   return process.stdout;

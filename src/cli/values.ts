@@ -3,7 +3,7 @@ import { InvalidArgumentError } from 'commander';
 import { MIN_MEMORY } from '../node/io/job';
 
 const NUMBER = /^((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?([a-z%]*)$/i;
-/** Only unmistakable thousands: "1,5" is one and a half in much of the world. */
+/** Accept separators only in groups of three digits: "1,5" means one and a half in much of the world. */
 const GROUPED = /^[1-9]\d{0,2}([,_])\d{3}(\1\d{3})*$/;
 
 const COUNT_UNITS = new Map(Object.entries({ '': 1, k: 1e3, m: 1e6, g: 1e9, b: 1e9, t: 1e12 }));

@@ -1,19 +1,22 @@
-// The error rate of the paged layout. Keys fall unevenly on pages and lines, and crowded ones err
-// more than sparse ones make up for, so the textbook formula would promise too much.
+// The error rate of the paged layout. Keys fall unevenly on pages and cache lines. The crowded ones add more errors
+// than the sparse ones save, so the textbook formula would promise too low a rate.
 import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
 import type { Geometry } from '../kernel/probing/layout';
 
-/** Bounds what a pair of a key's lines adds to the rate by being the same line, times the lines in the page. */
+/**
+ * Two visits of a key may hit the same cache line. Each pair raises the rate by a share of at most this, divided by the
+ * number of cache lines in the page.
+ */
 const SAME_LINE_PENALTY = 0.25;
 
-/** The chance that one visit to a line leaves `bits` given bits of it untouched. */
+/** The chance that one visit to a cache line leaves `bits` given bits of it untouched. */
 function missChance(bits: number, probes: number): number {
   return (1 - bits / LINE_BITS) ** probes;
 }
 
 /**
- * Inclusion–exclusion weights: a line accepts a query with the chance Σ weight[s] × P(s given bits
- * are all clear). Built a probe at a time, as a probe either repeats one of the s bits or adds another.
+ * Inclusion–exclusion weights: a cache line accepts a query with the chance Σ weight[s] × P(s given bits are all
+ * clear). They are built one probe at a time, since a probe either repeats one of the s bits or adds another.
  */
 function exclusionWeights(probes: number): number[] {
   let weights = [1];
@@ -28,7 +31,7 @@ function logFactorial(n: number): number {
   return n < 2 ? 0 : (n + 0.5) * Math.log(n) - n + 0.9189385332 + 1 / (12 * n);
 }
 
-/** The mean of `f` over a Poisson distribution. For a smooth `f`, a sample each deviation is enough. */
+/** The mean of `f` over a Poisson distribution. For a smooth `f`, one sample per standard deviation is enough. */
 function poissonMean(mean: number, f: (value: number) => number): number {
   const deviation = Math.sqrt(mean);
   const step = Math.max(1, Math.floor(deviation));
@@ -59,7 +62,7 @@ export function pagedErrorRate({ bits, linesPerKey, probesPerLine }: Geometry, k
   const wholeLines = lines - lastLines;
   const rate =
     ((wholeLines && wholeLines * rateInPages(PAGE_LINES)) + (lastLines && lastLines * rateInPages(lastLines))) / lines;
-  // An absent key can also have the very hash of a present one.
+  // An absent key can also have exactly the same hash as a present one.
   return Math.min(1, rate + keys / 2 ** 64);
 }
 

@@ -19,13 +19,13 @@ export function storePlanOf(layout: Layout, { bits, linesPerKey, probesPerLine, 
 /** The store of a Bloom filter of any layout. If it has a target, it refuses new keys once it is full. */
 export class FilterStore extends Store {
   target: Target | undefined;
-  /** How many more new keys it can take before it has to see how full it is. */
+  /** How many more new keys it can take before it must measure how full it is. */
   protected headroom = Infinity;
   /** About how many keys it holds if it is known to be full, else 0. */
   private heldWhenFull = 0;
   /** Once it is known to be full, it surely stays so for this many deletions. Until then, counting again is futile. */
   private deletionsToWait = 0;
-  /** The share of its cells that are in use once it is full, or a lower bound while it is far from that. */
+  /** The share of cells in use at which it counts as full. While it is far from full, this is a cheaper lower bound. */
   private fullShare = 0;
   private room: number | undefined;
 
@@ -38,7 +38,7 @@ export class FilterStore extends Store {
   ) {
     super(storePlanOf(layout, shape), backend, options);
     this.setTarget(target);
-    // It is empty, so it surely has room for its capacity.
+    // A new store is empty, so it has room for at least its capacity.
     this.headroom ||= (target as Target).capacity;
   }
 
@@ -112,7 +112,7 @@ export class FilterStore extends Store {
     this.heldWhenFull = 0;
   }
 
-  /** Sees how full it is, and throws if that leaves no room for a new key. */
+  /** Measures how full it is, and throws if there is no room for a new key. */
   protected renewHeadroom(): void {
     // A full store need not be counted again, unless a sample shows that another thread has cleared it.
     if (this.heldWhenFull === 0 || this.share(this, SAMPLE_BYTES) <= NEARLY_FULL * this.fullShare) {
@@ -125,11 +125,14 @@ export class FilterStore extends Store {
     if (this.heldWhenFull > 0) throw fullError(this.heldWhenFull, this.target as Target);
   }
 
-  /** The share of the cells that are in use here or in `other`: exact if it is near `fullShare`, which this sets. */
+  /**
+   * The share of cells that are in use here or in `other`. It is sampled, or counted exactly when near the limit. Also
+   * sets `fullShare`.
+   */
   private shareInUse(other: Store): number {
     const target = this.target as Target;
     const sampled = this.share(other, SAMPLE_BYTES);
-    // Working out the true room takes a while, and it is never less than the capacity.
+    // Try the capacity first: the true room is never less, and is slow to work out.
     this.fullShare = fullShareOf(this.shape, this.room ?? target.capacity);
     if (sampled <= NEARLY_FULL * this.fullShare) return sampled;
     this.fullShare = fullShareOf(this.shape, (this.room ??= roomOf(this.shape, target)));

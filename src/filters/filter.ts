@@ -64,7 +64,7 @@ export abstract class Filter extends ReadableFilter {
       }
     } catch (error) {
       while (total > 0 && results.reserve(0)[total - 1] === UNANSWERED) total--;
-      // The filter now calls these keys seen, so without their answers the caller would never act on them.
+      // These keys are now stored and will never be reported as new again, so the error carries the answers.
       if (error instanceof Error) Reflect.defineProperty(error, 'added', { value: wereNew(), configurable: true });
       throw error;
     }

@@ -6,7 +6,7 @@ import { chanceOfSetting, pagedErrorRate } from './error-model';
 const FULL_AT = 1.5;
 /** Ten halvings find the room to within 0.1%. */
 const SEARCH_STEPS = 10;
-/** Counting is slow, so a filter that is not yet full may fill at least this share of its cells before the next count. */
+/** Counting is slow, so a filter that is not yet full may always fill this share of its cells before the next count. */
 const LEAST_HEADROOM = 1 / 1024;
 
 /** What a filter was asked to hold. */

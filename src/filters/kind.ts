@@ -45,11 +45,15 @@ export interface SectionLookup {
   readonly plan: StorePlan;
   /** How many pages a key needs, at most. */
   readonly pagesPerKey: number;
-  /** Whether those can be in different tiles. The key is then present if every window that has some says so. */
+  /**
+   * Whether those pages can be in different tiles. If so, the key is present only if every window that holds some
+   * agrees.
+   */
   readonly scattered: boolean;
   /**
-   * Page number `index` of those, counted from the start of the section. One past its end stands for none.
-   * Unless the pages are `scattered`, `store` must already hold the key's earlier ones, which may decide this one.
+   * The number, within the section, of the key's page `index`. A number past the section's end means that none is
+   * needed. Unless the pages are `scattered`, `store` must already hold the key's earlier pages, which may decide this
+   * one.
    */
   pageOf(low: number, high: number, index: number, store: Store): number;
   /** For a section whose keys expire: brings the store that holds its pages up to the present. Call it before probing. */
@@ -69,7 +73,9 @@ export interface FilterKind {
 }
 
 /**
- * A paged filter has all of a key's cells in one tile, and a textbook filter each in a page of its own.
+ * A paged filter has all of a key's cells in one tile (see `StorePlan.tileBytes`). In a textbook filter, each may be in
+ * a different page.
+ *
  * @internal
  */
 export function lookupOfShape(layout: Layout, shape: Shape): SectionLookup {

@@ -25,12 +25,12 @@ export abstract class MergeableFilter extends Filter {
     return this[ENGINE].shape.bits;
   }
 
-  /** How many of them a key has. */
+  /** How many bits or counters a key sets. */
   get hashes(): number {
     return this[ENGINE].shape.linesPerKey * this[ENGINE].shape.probesPerLine;
   }
 
-  /** The memory that they take. */
+  /** The memory that the bits or counters take. */
   get byteLength(): number {
     return this[ENGINE].byteLength;
   }
@@ -55,7 +55,7 @@ export abstract class MergeableFilter extends Filter {
     return this.combined(OR, other);
   }
 
-  /** A new filter with the keys that are in both. It errs more than one built from just those keys. */
+  /** A new filter with the keys that are in both. It has more false positives than one built from just those keys. */
   intersection(other: this): this {
     return this.combined(AND, other);
   }
@@ -86,7 +86,8 @@ export abstract class MergeableFilter extends Filter {
   }
 
   /**
-   * The name of the class, which a minifier would take from the class itself.
+   * The name of the class. `constructor.name` would not survive a minifier.
+   *
    * @internal
    */
   protected abstract get kind(): string;
@@ -98,7 +99,8 @@ export abstract class MergeableFilter extends Filter {
   protected abstract around(store: FilterStore): MergeableFilter;
 
   /**
-   * Tells all that decides which cells a key has.
+   * Describes everything that decides which cells a key has.
+   *
    * @internal
    */
   protected describeShape(): string {

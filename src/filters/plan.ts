@@ -4,7 +4,7 @@ import type { Geometry } from '../kernel/probing/layout';
 import { pagedErrorRate } from './error-model';
 
 export const DEFAULT_ERROR_RATE = 0.01;
-/** 256 GiB. The layout picks among at most 2^32 lines. */
+/** 256 GiB. The layout picks among at most 2^32 cache lines. */
 export const MAX_FILTER_BITS = 2 ** 41;
 
 /** The names in `SizedOptions`. */
@@ -13,16 +13,16 @@ export const SIZED_OPTIONS = ['capacity', 'errorRate', 'overfill', 'seed', 'back
 export const BLOOM_OPTIONS = ['capacity', 'errorRate', 'overfill', 'shared', 'seed', 'backend'];
 
 const MIN_ERROR_RATE = 1e-15;
-/** Packing more of the textbook's hashes than this into one line would cost over 4% in memory. */
+/** Packing more of the textbook's hashes than this into one cache line would cost over 4% in memory. */
 const HASHES_PER_LINE = 7.2;
-/** From here on a filter is whole pages, which costs at most 0.1%. */
+/** From this many cache lines on, a filter is rounded up to whole pages, which costs at most 0.1%. */
 const WHOLE_PAGES_FROM_LINES = 65536;
 
 /** The job that a filter is sized for. */
 export interface BloomTarget {
   /** How many distinct keys the filter is to hold. */
   capacity: number;
-  /** The most that it may wrongly say "present" when it holds that many. The default is 0.01. */
+  /** The highest allowed rate of false positives when it holds that many. The default is 0.01. */
   errorRate?: number;
 }
 
@@ -43,11 +43,11 @@ let lastPlan: { capacity: number; errorRate: number; geometry: Geometry } | unde
 function searchGeometry(capacity: number, errorRate: number): Geometry {
   const idealHashes = -Math.log2(errorRate);
   const linesPerKey = Math.ceil(idealHashes / HASHES_PER_LINE);
-  // Crowded lines favour slightly fewer probes than the textbook would take.
+  // Because some cache lines are crowded, slightly fewer probes than the textbook's are best.
   const probesPerLine = Math.max(1, Math.round((0.95 * idealHashes) / linesPerKey + 0.18));
   const hashes = linesPerKey * probesPerLine;
-  // The margin makes single filters meet the rate, and not only their average. They vary most when
-  // they are small, where memory is cheap, and hardly at all with few hashes.
+  // Plan for some extra keys, so that each filter meets the rate and not just the average filter. Small filters vary
+  // most, and there the extra memory is cheap. Filters with few hashes hardly vary.
   const deviations = capacity < 10_000 ? 2 : Math.min(1, hashes / 6);
   const keys = capacity * 1.004 + deviations * Math.sqrt(capacity);
 
@@ -70,7 +70,7 @@ function searchGeometry(capacity: number, errorRate: number): Geometry {
 export function planGeometry(capacity: number, errorRate: number = DEFAULT_ERROR_RATE): Geometry {
   if (!lastPlan || lastPlan.capacity !== capacity || lastPlan.errorRate !== errorRate) {
     checkInteger('capacity', capacity, 1, Number.MAX_SAFE_INTEGER);
-    // Equal 64-bit hashes put a floor under the rate.
+    // Collisions of 64-bit hashes set a lower limit on the rate.
     const floor = Math.max(MIN_ERROR_RATE, capacity / 2 ** 63);
     if (checkRate('errorRate', errorRate) < floor) {
       throw rangeError('errorRate', `at least ${floor} for capacity ${capacity}`, errorRate);
@@ -80,7 +80,12 @@ export function planGeometry(capacity: number, errorRate: number = DEFAULT_ERROR
   return lastPlan.geometry;
 }
 
-/** What `new BloomFilter(target)` would build, without allocating it. */
+/**
+ * What `new BloomFilter(target)` would build, without allocating it.
+ *
+ * @example
+ * planBloom({ capacity: 1e9, errorRate: 1e-4 }).bytes; // the memory that it would take
+ */
 export function planBloom(target: BloomTarget): BloomPlan {
   const { capacity, errorRate } = checkOptions(target, BLOOM_OPTIONS);
   const geometry = planGeometry(capacity, errorRate);

@@ -9,7 +9,8 @@ import { Results } from '../kernel/results';
 import { spreadOverLines } from './line-answers';
 
 /**
- * The property that holds all of a filter's state. Under a symbol, it is no part of the filter's public face.
+ * The property that holds all of a filter's state. It is a symbol, so that it stays out of the public interface.
+ *
  * @internal
  */
 export const ENGINE = /* @__PURE__ */ Symbol('engine');
@@ -47,7 +48,8 @@ export abstract class ReadableFilter {
   abstract get byteLength(): number;
 
   /**
-   * False if the key was certainly never added. True if it was, and now and then, at the error rate, if it was not.
+   * False means that the key was never added. True means that it was, or is a false positive.
+   *
    * @param key A string, a `Uint8Array`, a safe integer or a bigint.
    * @throws TypeError or RangeError for anything else.
    */
@@ -92,7 +94,7 @@ export abstract class ReadableFilter {
     return summarize(this, ['byteLength', 'seed', 'backend']);
   }
 
-  // A filter whose keys become bytes in another way overrides these two, `has` and `add`.
+  // A filter that encodes its keys in another way overrides these two methods, as well as `has` and `add`.
 
   /** @internal */
   protected hashKeys(batch: Batch, visit: RunVisitor): number {

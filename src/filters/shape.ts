@@ -19,7 +19,7 @@ export function pageCountOfShape(geometry: Geometry): number {
   return pageCountOf(byteLengthOf(geometry));
 }
 
-/** Tells everything about a shape, so two are equal when their descriptions are. */
+/** Describes everything about a shape, so two shapes are equal when their descriptions are. */
 export function describeShape({ layout, bits, linesPerKey, probesPerLine, seed }: Shape): string {
   return `${bits} ${layout} bits, ${linesPerKey}×${probesPerLine} hashes, seed ${seed}`;
 }

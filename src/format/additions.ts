@@ -24,8 +24,8 @@ function damagedFrom(position: number): FormatError {
 }
 
 /**
- * Reads from the first mark to the last, after which it leaves the reader. `visit` gets the hashes of each addition;
- * without it, none is allowed. Returns the last checksum, which seeds the next addition's.
+ * Reads all the additions, and leaves the reader after the last mark. `visit` gets the hashes of each; without `visit`,
+ * an addition is an error. Returns the last checksum, which seeds that of the next addition.
  */
 export function* readAdditions(
   reader: ByteReader,

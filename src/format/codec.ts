@@ -16,7 +16,7 @@ export interface Section<S extends Storage = Storage> {
   allocate(backend: Backend | undefined): S;
 }
 
-/** Is told each section of format 1 data, with the header that comes right before its pages. */
+/** Called for each section of format 1 data, with the header that comes right before its pages. */
 export type SectionVisitor<S extends Storage> = (section: Section<S>, header: Header) => Iterable<unknown>;
 
 /** How one kind is loaded. */
@@ -28,7 +28,7 @@ export interface Codec<T = unknown, S extends Storage = Storage> {
   restore(header: HeaderFields, filled: S[]): T;
   /** For a kind that takes additions: what they are added to. */
   additionsGoTo?(filled: S[]): Prober;
-  /** For a kind that had several headers in format 1: visits its sections, and returns its one header of today. */
+  /** For a kind that had several headers in format 1: visits its sections, and returns the one header of format 2. */
   walkFormat1?(reader: ByteReader, header: Header, visit: SectionVisitor<S>): Steps<HeaderFields>;
 }
 
@@ -37,7 +37,7 @@ export interface Contents extends HeaderFields {
   readonly sections: readonly (Storage & { snapshot(): Snapshot })[];
 }
 
-/** The method that gives a structure's contents. Under a symbol, it is no part of the structure's public face. */
+/** The method that gives a structure's contents. It is a symbol, so that it stays out of the public interface. */
 export const CONTENTS = /* @__PURE__ */ Symbol('contents');
 
 /** A structure that is saved in bitloom's own format. */

@@ -6,7 +6,7 @@ import { byteLengthOfSection, Codec, SectionVisitor, Storage } from './codec';
 import { CHECKSUM_BYTES, Header, HeaderFields, impossibleHeader, statedLength, viewOf } from './header';
 import { damagedPage, pageCountOf } from './pages';
 
-/** The room that so many bytes of a section take, with their checksums. */
+/** The length of `byteLength` bytes of a section together with their checksums. */
 export function format1Length(byteLength: number): number {
   return byteLength + CHECKSUM_BYTES * pageCountOf(byteLength);
 }

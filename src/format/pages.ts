@@ -9,7 +9,10 @@ import { CHECKSUM_BYTES, Header, headerLength } from './header';
 export const PIECE_PAGES = 256;
 export const PIECE_BYTES = PIECE_PAGES * PAGE_BYTES;
 
-/** The last byte of the data, and of each addition, says what follows it. Any two differ in four bits or more. */
+/**
+ * A mark is the last byte of the data or of an addition, and says what follows. Any two marks differ in four bits or
+ * more.
+ */
 export const MARK_END = 0x2e;
 export const MARK_ADDITION = 0xc5;
 /** A writer has the file open, or died. Whatever follows is unfinished, and is not read. */

@@ -1,4 +1,4 @@
-// Saved data as a stream of pieces, for structures that no one array holds.
+// Saved data as a stream of pieces, for structures too large for one array.
 import { checkBytes, isBytes, typeError } from '../check';
 import { xxh64Hasher } from '../kernel/hashing/hashers';
 import { ByteReader, checkReaches } from './byte-reader';
@@ -19,7 +19,7 @@ export type ByteStream = AsyncIterable<Uint8Array> | Iterable<Uint8Array> | WebS
 /** A save that is under way. It holds every key that the structure had when it began. */
 export interface Saving {
   readonly pieces: Generator<Uint8Array>;
-  /** Call this when done, or the structure will needlessly copy itself before it next loses a key. */
+  /** Call this when done. Otherwise the structure will needlessly copy itself the next time keys are removed. */
   release(): void;
 }
 

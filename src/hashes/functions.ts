@@ -5,7 +5,7 @@ import type { Key } from '../kernel/keys/keys';
 import { Results } from '../kernel/results';
 import { join128, join64, seed32, splitSeed64, words128, words64 } from './wide';
 
-// Kept after the first call. Hashing a short key takes a few dozen nanoseconds, so even a lookup would show.
+// Cached after the first call. Hashing a short key is so quick that even looking the hasher up would slow it.
 let xxh32: Hasher | undefined;
 let xxh64: Hasher | undefined;
 let murmur32: Hasher | undefined;
@@ -20,12 +20,26 @@ function digestAll(hasher: Hasher, batch: Batch, seedLow: number, seedHigh: numb
   return results.finish(total * words).buffer;
 }
 
-/** XXH32 of a key, unsigned. */
+/**
+ * XXH32 of a key, unsigned.
+ *
+ * @param key A string, a `Uint8Array`, a safe integer or a bigint.
+ * @param seed An integer from 0 to 2^32 − 1.
+ * @example
+ * xxhash32(''); // 0x02cc5d05
+ */
 export function xxhash32(key: Key, seed = 0): number {
   return (xxh32 ??= xxh32Hasher()).hash(key, seed32(seed), 0) >>> 0;
 }
 
-/** XXH64 of a key, unsigned. */
+/**
+ * XXH64 of a key, unsigned.
+ *
+ * @param key A string, a `Uint8Array`, a safe integer or a bigint.
+ * @param seed A safe integer from 0, or a bigint from 0 to 2^64 − 1.
+ * @example
+ * xxhash64(''); // 0xef46db3751d8e999n
+ */
 export function xxhash64(key: Key, seed: number | bigint = 0): bigint {
   splitSeed64(seed);
   (xxh64 ??= xxh64Hasher()).hashInto(key, words64[0], words64[1], words64);

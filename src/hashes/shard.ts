@@ -16,7 +16,12 @@ export function shardOfHash(low: number, high: number, shards: number): number {
   return Math.floor(((high >>> 0) * 2 ** 21 + (low >>> 11)) * (shards / 2 ** 53));
 }
 
-/** Which of `shards` shards, from 0, a key belongs to. Changing the count moves most keys: see `HashRing`. */
+/**
+ * The shard that a key belongs to, from 0 to `shards - 1`. Changing the count moves most keys; `HashRing` avoids that.
+ *
+ * @example
+ * servers[shardOf('user:42', servers.length)];
+ */
 export function shardOf(key: Key, shards: number, seed = 0): number {
   checkInteger('shards', shards, 1, 2 ** 32);
   xxh64Hasher().hashInto(key, checkSeed(seed) | 0, SHARD_SEED_HIGH, digest);

@@ -28,11 +28,11 @@ export interface TallyKernel {
   ): number;
   /** Takes a run from the entries in [entry, end), leaving out those with a lower count. Returns where to go on. */
   parse(entry: number, end: number, format: number, minCount: number): number;
-  /** Lists the items that a full table is sure to lack as REFUSED and the others as CANDIDATES. Empties SELECTED. */
+  /** Lists as REFUSED the items that a full table certainly lacks, and the others as CANDIDATES. Empties SELECTED. */
   screen(): void;
   /**
-   * Counts the CANDIDATES from index `next` on in the table, and adds to SELECTED and REFUSED. Returns their number,
-   * or the index of one for which a table that is not yet marked as full has no room.
+   * Counts the CANDIDATES from index `next` on in the table, and adds to SELECTED and REFUSED. Returns the number of
+   * candidates. If one does not fit and the table is not yet marked as full, it stops and returns that one's index.
    */
   count(next: number, format: number, selection: number): number;
   /**
@@ -54,7 +54,9 @@ export interface TallyKernel {
   ): number;
   /** Stores the address of each entry in [entry, end) in the array at `order`, by its position less `first`. */
   arrange(entry: number, end: number, format: number, order: number, first: number): void;
-  /** Writes the entries of such an array as lines to [at, end), while they fit. Returns where in it to go on. */
+  /**
+   * Writes the entries that `arrange` listed to [at, end) as lines, while they fit. Returns where in `order` to go on.
+   */
   emit(order: number, orderEnd: number, format: number, at: number, end: number): number;
 }
 

@@ -6,7 +6,7 @@ import { NONE, PLAIN, SlotIndex } from '../table/slot-index';
 import { Positions } from './positions';
 import { ABSENT } from './wide-map';
 
-/** V8 ends the process when an array outgrows about twice this. */
+/** V8 aborts the process when an array grows past about twice this. */
 const MAX_MEMBERS = 2 ** 26;
 /** `Map` reuses the hash that V8 stores in a string, so the index is faster only for short strings in a large pool. */
 const LARGE_POOL = 2 ** 16;
@@ -79,7 +79,7 @@ export class Members<T> {
     return length <= SHORT_STRING ? this.large : length > LONGEST_MAP_STRING && length <= MAX_KEY_BYTES / 2;
   }
 
-  /** Returns the item's reference or NONE. The index's search stays at its entry, or where that would go. */
+  /** Returns the item's reference or NONE. It leaves the index's search at the item's entry, or where that would go. */
   private find(item: T): number {
     const { hasher } = this;
     if (typeof item !== 'number') {

@@ -4,7 +4,7 @@ import { ABSENT, WideMap } from './wide-map';
 const MIN_MEMBERS = 128;
 /** One deletion in 2^4 is sampled. */
 const SAMPLE_BITS = 4;
-/** An item is busy once it has been sampled this often, which takes about 64 deletions. */
+/** An item counts as *busy* once it has been sampled this often, which takes about 64 deletions of it. */
 const BUSY_SAMPLES = 4;
 /** V8 gives an object a hash of 21 bits, so a `WeakMap` much larger than this is very slow. */
 const MAX_TALLIES = 2 ** 20;

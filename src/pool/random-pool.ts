@@ -78,7 +78,11 @@ export class RandomPool<T = unknown> implements Iterable<T> {
     return this.members.deleteAt(this.draws.below(this.size));
   }
 
-  /** `n` distinct members in random order, in O(n). Throws if the pool has fewer. */
+  /**
+   * `n` distinct members in random order, in O(n).
+   *
+   * @throws RangeError if the pool has fewer than `n` members.
+   */
   sample(n: number): T[] {
     const { items } = this.members;
     checkInteger('n', n, 0, items.length);
@@ -106,7 +110,7 @@ export class RandomPool<T = unknown> implements Iterable<T> {
     }
   }
 
-  /** The members, which the constructor takes back. */
+  /** The members, as an array that the constructor accepts. */
   toJSON(): T[] {
     return this.members.items.slice();
   }

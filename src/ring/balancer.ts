@@ -15,8 +15,13 @@ export interface BalancerOptions {
 }
 
 /**
- * Consistent hashing with bounded loads (Mirrokni, Thorup and Zadimoghaddam): a key goes to the first
- * node clockwise that has room. It follows later changes to its ring.
+ * Consistent hashing with bounded loads (Mirrokni, Thorup and Zadimoghaddam): a key goes to the first node clockwise
+ * that has room. It follows later changes to its ring.
+ *
+ * @example
+ * const balancer = ring.balancer();
+ * const node = balancer.acquire('user:42');
+ * balancer.release(node); // when the request is done
  */
 export class Balancer {
   /** How many times its fair part of the load a node may take. */

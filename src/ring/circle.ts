@@ -24,7 +24,7 @@ export class Circle {
   /** Members by their numbers. Number 0 means that a slot has no owner. */
   private byOwner: (Member | undefined)[] = [undefined];
   private freeOwners: number[] = [];
-  /** What the members count towards MAX_POINTS. */
+  /** The sum of the members' `allowanceOf`, which must stay within MAX_POINTS. */
   private allowance = 0;
   private readonly changed = new Set<Member>();
   private settled = true;
@@ -100,7 +100,7 @@ export class Circle {
     return this.table;
   }
 
-  /** The member whose point a slot of `points()` shows. */
+  /** The member that owns a slot of `points()`. */
   memberAt(slot: number): Member | undefined {
     return this.byOwner[this.table.ownerAt(slot)];
   }

@@ -40,12 +40,21 @@ export class HashRing {
     this.circle.points();
   }
 
-  /** A ring that places keys as npm's `hashring` or libketama does. */
+  /**
+   * A ring that places keys as npm's `hashring` or libketama does.
+   *
+   * @example
+   * HashRing.ketama(['10.0.0.1:11211', '10.0.0.2:11211']).get('user:42');
+   */
   static ketama(nodes: RingNodes<KetamaWeight> = [], options: KetamaOptions = {}): HashRing {
     return new HashRing(Circle.of(new KetamaPlacement(options), nodes));
   }
 
-  /** Loads what `toJSON` returned, or its text. Throws `FormatError` if it is damaged or something else. */
+  /**
+   * Loads what `toJSON` returned, or its text.
+   *
+   * @throws FormatError if it is damaged or is not a ring.
+   */
   static fromJSON(json: SavedRing | string, options?: BackendOptions): HashRing {
     return new HashRing(loadCircle(json, backendOf(options)));
   }
@@ -123,7 +132,7 @@ export class HashRing {
     return replicas;
   }
 
-  /** Where a key lies on the ring, from 0 to 2^32 − 1. The nodes have no part in it. */
+  /** Where a key lies on the ring, from 0 to 2^32 − 1. It does not depend on the nodes. */
   position(key: Key): number {
     return this.circle.placement.positionOf(key) >>> 0;
   }

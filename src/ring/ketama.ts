@@ -69,11 +69,11 @@ export class KetamaPlacement implements Placement {
     const { weight = 1, vnodes = 0 } = checkOptions<Partial<RingNode>>(settings ?? {}, SERVER_OPTIONS);
     const node = { name: checkName(name), weight: checkWeight(name as string, settings ? weight : given) };
     checkInteger(`vnodes of ${describe(name)}`, vnodes, 0, MAX_POINTS);
-    // To `hashring`, both of these mean that the weight decides.
+    // In `hashring`, a `vnodes` of 0 or of the default both mean that the weight decides.
     return vnodes === 0 || vnodes === this.options.digestsPerServer ? node : { ...node, vnodes };
   }
 
-  /** Weights only share the points out, so the total is at most the average times the number of servers. */
+  /** Weights only divide the points among the servers, so counting each server at the average gives an upper bound. */
   allowanceOf({ vnodes = 0 }: RingNode): number {
     return (this.options.digestsPerServer + vnodes) * this.options.pointsPerDigest;
   }

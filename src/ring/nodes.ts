@@ -38,7 +38,7 @@ export function checkWeight(name: string, weight: unknown): number {
   throw numberError(`the weight of ${describe(name)}`, 'a number above 0 and below 2^64', weight);
 }
 
-/** Options given in place of the nodes would become nodes, and take most of the keys. */
+/** Refuses options that are passed in place of the nodes. They would become nodes, and take most of the keys. */
 function refuseOptions(nodes: object): void {
   const names = [STANDARD_OPTIONS, KETAMA_OPTIONS, SERVER_OPTIONS, BALANCER_OPTIONS].flat();
   const option = names.find((name) => name in nodes);

@@ -1,7 +1,7 @@
 /** The number of positions on a ring. */
 export const RING_SIZE = 2 ** 32;
 
-/** A slot's tag is its owner's number, from 1, shifted left. This bit marks a point, as against a gap. */
+/** A slot's tag is its owner's number, from 1, shifted left by one. This bit is set for a point and clear for a gap. */
 const POINT = 1;
 /** The tag of the gaps after the last point, whose position is the highest. */
 const UNOWNED = 0;

@@ -86,7 +86,7 @@ function circleOf(saved: SavedRing, backend: Backend | undefined): Circle {
 
 /** @internal */
 export function loadCircle(json: unknown, backend: Backend | undefined): Circle {
-  // A bad backend is the caller's mistake, and must not pass for damage.
+  // Check the backend first, so that a bad one is not reported as damaged data.
   xxh32Hasher(backend);
   const saved = parseSavedJSON(json) as SavedRing | null | undefined;
   if (saved?.type !== TYPE) throw new FormatError(`not a saved ${TYPE}: its type is ${describe(saved?.type)}`);

@@ -8,8 +8,8 @@ import { Entries, numberTag, valueOfNote } from './entries';
 import { NONE, PREFETCH_KEYS } from './slot-index';
 
 /**
- * Strings go through each stage in groups of this many. Staying in one region of memory keeps its page tables in the
- * cache, which saves about a quarter of the time in a table of millions.
+ * Strings go through each stage in groups of this many. Each stage then stays in one region of memory, whose page
+ * tables stay in the cache.
  */
 const GROUP_KEYS = 2 ** 16;
 const GROUP_WORDS = 2 ** 19;

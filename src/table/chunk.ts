@@ -1,7 +1,7 @@
 import type { Key } from '../kernel/keys/keys';
 import { FLAG_A, FLAG_B, highHalfOf, isNumberTag, unpackKey, wordCountOf } from '../kernel/keys/exact-form';
 
-// The words of a record. A record has an even number of them, so that its value is aligned as a double.
+// The layout of a record, in words. A record has an even number of words, so that its value is aligned as a double.
 /** A double, or with BOXED an index into `boxes`. */
 const VALUE = 0;
 const TAG = 2;
@@ -21,8 +21,8 @@ export function recordWords(tag: number): number {
 }
 
 /**
- * A block of a table's records, oldest first. `at` is the index of a record's first word.
- * Its serial number is the count of all the words appended to the table before it, and never changes.
+ * A block of a table's records, oldest first. `at` is the index of a record's first word. A record's *serial number* is
+ * the count of all the words appended to the table before it, and never changes.
  */
 export class Chunk<V> {
   readonly words: Int32Array;
@@ -33,7 +33,7 @@ export class Chunk<V> {
   /** The first record that is not deleted, and the end of the last record. */
   start = 0;
   end = 0;
-  /** Of the records that are not deleted. */
+  /** The count and the size of the records that are not deleted. */
   liveCount = 0;
   liveWords = 0;
   /** Set once the records have moved or been cleared, so that an iterator in this chunk looks for its place again. */

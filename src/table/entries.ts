@@ -9,7 +9,10 @@ import { NONE, NOTED, PLAIN, SlotIndex } from './slot-index';
 /** A little under three quarters of 2^29 slots, the largest index. */
 export const MAX_ENTRIES = 400_000_000;
 
-/** A note is a value with its sign bit flipped. A note of 0 means none, so only the rare -2^31 cannot have one. */
+/**
+ * A *note* is a copy of a value in an index slot (see `Entries`), with its sign bit flipped. A note of 0 means none, so
+ * the only value that cannot have one is the rare -2^31.
+ */
 const SIGN = 1 << 31;
 
 /** The tag and the check word hold all of a number key. */
@@ -60,7 +63,9 @@ export class Entries<V> {
     return reference === NONE ? undefined : this.log.chunkOf(reference).valueAt(offsetOf(reference));
   }
 
-  /** The reference of a key's record, or NONE. The index's search stays at its entry, or where that would go. */
+  /**
+   * The reference of a key's record, or NONE. It leaves the index's search at the key's entry, or where that would go.
+   */
   find(key: Key): number {
     return typeof key === 'number' ? this.findNumber(numberTag(key), key | 0) : this.findOther(key);
   }
@@ -82,7 +87,9 @@ export class Entries<V> {
     this.store(this.others, reference, tag, this.others.hash, words, at, value);
   }
 
-  /** Like `find`, given the first entry with the key's hash or NONE, which is nearly always the answer. */
+  /**
+   * Like `find`, when the first entry with the key's hash, or NONE, is already known. That is nearly always the answer.
+   */
   confirmNumber(first: number, key: number): number {
     if (first === NONE) return NONE;
     const tag = numberTag(key);

@@ -110,8 +110,9 @@ export class HashTable<V = unknown, K extends Key = Key> implements Iterable<[K,
   }
 
   /**
-   * Calls `set` for each key in order, with the value at the same place.
-   * @throws RangeError if there are more keys or more values. Where the keys are an array, nothing is stored then.
+   * Calls `set` for each key in order, with the value at the same index.
+   *
+   * @throws RangeError if the numbers of keys and values differ. If the keys are an array, nothing is stored then.
    * @throws At an invalid key. Keys before it may have been stored.
    */
   setMany(keys: Many<K>, values: Many<V>): this {

@@ -16,7 +16,9 @@ function randomMultiplier(): number {
   return (randomWord() ^ 0x9e3779b1) | 1;
 }
 
-/** Hashes the keys of one table or pool. Its seed and multipliers are random, so no set of keys is slow in all. */
+/**
+ * Hashes the keys of one table or pool. Its seed and multipliers are random, so no set of keys is slow in every table.
+ */
 export class KeyHasher {
   readonly backend: Backend;
   readonly seed = randomWord();

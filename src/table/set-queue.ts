@@ -18,7 +18,9 @@ export class SetQueue<V> {
 
   constructor(private readonly entries: Entries<V>) {}
 
-  /** Returns false if storing a full queue might allocate memory, since `flush` must not fail. */
+  /**
+   * Queues a `set`. Returns false instead if flushing a full queue might allocate memory, since `flush` must not fail.
+   */
   offer(key: number, value: number): boolean {
     const { count, entries } = this;
     if (count === 0 && !this.fits()) return false;

@@ -12,7 +12,7 @@ export const NOTED = 3;
 const MIN_BITS = 3;
 /** While the index is resized, each lookup moves the entries of this many home slots. */
 const HOMES_PER_STEP = 128;
-/** This many keys with one 32-bit hash must have been built to collide. */
+/** If this many keys share one 32-bit hash, they were built to collide. */
 const CROWD = 8;
 /** Most searches end within this many words of their home, which may be in the next cache line. */
 const PREFETCH_WORDS = 9;
@@ -59,12 +59,12 @@ function touchHomes(
 }
 
 /**
- * Maps 32-bit hashes to references by linear probing, and leaves the comparing of keys to its owner:
- * `first` and `next` stop at each entry with a hash, and `insert` and `remove` act where they stopped.
+ * Maps 32-bit hashes to references by linear probing. Its owner compares the keys: `first` and `next` stop at each
+ * entry with a given hash, and `insert` and `remove` act where they stopped.
  *
- * The top bits of a hash are its home slot, so hashes keep their order at every size. A resize sweeps
- * through them: those that it has passed are served by the new slots and the others by the old. So a
- * lookup searches one array, and the sweep reads and writes sequentially.
+ * The top bits of a hash are its home slot, so hashes keep their order at every size. A resize moves them gradually, in
+ * that order. Hashes below the point that it has reached are in the new array, and the others in the old. So a lookup
+ * searches only one array, and the resize reads and writes sequentially.
  */
 export class SlotIndex {
   size = 0;

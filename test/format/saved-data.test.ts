@@ -27,7 +27,7 @@ function filled(options) {
   return filter;
 }
 
-// These files are what each version wrote. They must load for ever: add files, never regenerate them.
+// These files are what each version wrote. They must always load: add new files, and never regenerate these.
 const golden = (name) => readFileSync(`test/format/golden/${name}`);
 
 describe.each(BACKENDS)('%s', (backend) => {

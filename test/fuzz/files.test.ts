@@ -51,7 +51,7 @@ const READERS = {
       try {
         await mergeFilters([fileOf(bytes), fileOf(bytes)], join(folder, 'merged.bloom'));
       } catch (error) {
-        // A forged header can make a filter overfull, which is then a right reason to refuse it.
+        // A forged header can make a filter overfull, which is a valid reason to refuse it.
         if (/too many for capacity/.test(error.message)) error.name = 'FormatError';
         throw error;
       }

@@ -38,7 +38,7 @@ export function forge(random, saved) {
   const fields = openEnvelope(Buffer.from(saved));
   const { parameters, kind, sections } = fields;
   const changeParameter = (i = below(parameters.length)) => (parameters[i] = oddNumber(random, parameters[i]));
-  // The first section's length follows its size, so that the lie is consistent.
+  // The first section is resized to match the forged parameter, so that the length check passes.
   const resize = () => {
     const length = Math.ceil((changeParameter([0, 1, 1, 4][kind - 1]) * (kind === 3 ? 4 : 1)) / 8);
     if (length >= 0 && length < 50_000) sections[0] = Buffer.alloc(length, pick([0, 0x11, 0xff]));

@@ -41,7 +41,7 @@ export function expectFileOf(path, filter) {
   expect(readFileSync(path).equals(filter.toBytes()), `${path} holds the filter`).toBe(true);
 }
 
-/** Refills one buffer for every piece, as a thrifty source may. */
+/** Refills one buffer for every piece, as some sources do. */
 export async function* inPieces(bytes, size) {
   const buffer = new Uint8Array(size);
   for (let at = 0; at < bytes.length; at += size) {

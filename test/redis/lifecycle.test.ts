@@ -164,7 +164,7 @@ describe('a builder that dies', () => {
     expect(await codeOf(RedisBloomFilter.open(client, 'created'))).toBe('INCOMPLETE');
     const filters = await Promise.all([create(client), upload(client)]);
     await filters[0].addMany(keysOf(1000));
-    // Were they only slow, they would now fail.
+    // If they were only slow and not dead, they must fail when they resume.
     for (const resume of resumers) expect(await failure(resume())).toBeInstanceOf(RedisFilterError);
     for (const filter of filters) expect((await filter.download()).equals(local)).toBe(true);
   });

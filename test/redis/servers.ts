@@ -31,7 +31,7 @@ async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
-/** Only the server's own word shows that the port is its, and not another program's. */
+/** Waits until the server reports that it is ready. An open port could belong to another program. */
 function listening(child: ChildProcess): Promise<void> {
   return new Promise((resolve, reject) => {
     let log = '';

@@ -16,7 +16,7 @@ describe('Deno', () => {
 });
 
 describe('Bun', () => {
-  // Its compiler threads make faults come and go.
+  // Bun compiles on background threads, so its faults are intermittent.
   it('runs WASM, every time', () => {
     for (let i = 0; i < 5; i++) expectWasm(JSON.parse(run(tool('bun/bin/bun'), [main])), 'index.mjs');
   });

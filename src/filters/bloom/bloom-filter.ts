@@ -34,7 +34,7 @@ export interface SharingOptions {
   shared?: boolean;
 }
 
-/** A size, as a target or in textbook terms, with a seed and a backend. */
+/** The size, as `{ capacity, errorRate }` or as `{ bits, hashes }`, with an optional seed and backend. */
 export type BloomOptions = (SizedOptions & SharingOptions) | (TextbookSize & FilterOptions);
 
 /** @internal */
@@ -62,7 +62,9 @@ function allocate(options: BloomOptions): FilterStore {
 }
 
 /**
- * A set that takes a few bits a key. It never forgets a key, and is wrong about absent ones at a chosen rate.
+ * A set that takes only a few bits for each key. It never misses a key that was added, but reports absent keys as
+ * present at a rate that you choose.
+ *
  * @example
  * const seen = new BloomFilter({ capacity: 1_000_000, errorRate: 1e-4 });
  * seen.add('https://example.com/'); // true: it was new
@@ -128,7 +130,8 @@ export class BloomFilter extends MergeableFilter {
 
   /**
    * A copy of the filter in bitloom's format, with checksums.
-   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   *
+   * @throws RangeError above 4 GiB. Use `filterToStream` or `saveFilter` for those.
    */
   toBytes(): Uint8Array {
     return saveBytes(this);

@@ -11,7 +11,10 @@ import type { Target } from '../fullness';
 import { isPossible } from '../saved-shape';
 import { byteLengthOf, Shape } from '../shape';
 
-/** Each thread counts only its own new keys, so it looks at how full the filter is after this share of the capacity. */
+/**
+ * Each thread counts only its own new keys. So it measures how full the filter is each time it has added this share of
+ * the capacity.
+ */
 const THREAD_HEADROOM = 1 / 128;
 
 /** What `share` returns. Send it to a worker by `workerData` or `postMessage`, and there call `fromShared`. */
@@ -55,7 +58,7 @@ export class SharedStore extends FilterStore {
     return new SharedStore(shape, backend, memories).setTarget(target);
   }
 
-  /** Only OR comes here. A plain one could undo what another thread adds meanwhile. */
+  /** The operation is always OR. It must be atomic, or it could undo what another thread adds meanwhile. */
   override combine(_operation: number, other: Store): void {
     this.windows.forEach(({ block: { words } }, index) =>
       other.windows[index].block.words.forEach((word, i) => word & ~words[i] && Atomics.or(words, i, word))

@@ -67,8 +67,10 @@ export class CountingBloomFilter extends MergeableFilter {
   }
 
   /**
-   * Undoes one `add` of the key. Returns false, and changes nothing, if the key is absent. Delete only keys
-   * that you added: a false positive cannot be told from them, and deleting one takes from other keys.
+   * Undoes one `add` of the key. Returns false, and changes nothing, if the key is absent.
+   *
+   * Delete only keys that you added. Deleting a false positive lowers the counters of other keys, which may then read
+   * as absent.
    */
   delete(key: Key): boolean {
     return this[ENGINE].probeKey(DELETE, key) === 1;
@@ -94,7 +96,8 @@ export class CountingBloomFilter extends MergeableFilter {
 
   /**
    * A copy of the filter in bitloom's format, with checksums.
-   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   *
+   * @throws RangeError above 4 GiB. Use `filterToStream` or `saveFilter` for those.
    */
   toBytes(): Uint8Array {
     return saveBytes(this);

@@ -7,8 +7,8 @@ import type { Key } from '../../kernel/keys/keys';
 import { replaceLoneSurrogates } from '../../kernel/keys/utf8';
 
 /**
- * Returns a key of bitloom's own with the right bytes, which the next call may overwrite. A value of the wrong
- * type throws, since its "absent" would mean nothing. `name` is for that error.
+ * Converts a value to a bitloom key with the bytes that the other library hashes. The next call may overwrite the
+ * result. A value of the wrong type throws, since answering "absent" would mislead. `name` is for that error.
  */
 export type Encoding = (value: unknown, name: string) => Key;
 
@@ -104,7 +104,7 @@ export function float64(value: unknown, name: string): Key {
 }
 
 function needsEncoding(values: ArrayLike<unknown>, encode: Encoding, name: string): boolean {
-  // In a typed array, what holds for one value's type holds for all.
+  // All values of a typed array have one type, so checking the first is enough.
   const length = Array.isArray(values) ? values.length : Math.min(1, values.length);
   for (let i = 0; i < length; i++) if (encode(values[i], name) !== values[i]) return true;
   return false;

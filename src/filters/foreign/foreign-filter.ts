@@ -10,7 +10,7 @@ import { MergeableFilter } from '../mergeable-filter';
 import { ENGINE } from '../readable-filter';
 import { Encoding, hashEncoded } from './encodings';
 
-/** Adds to the other library's bytes what they lack. */
+/** The other library's bytes, with two things that they lack: the key type and a checksum. */
 export interface ForeignJSON extends SavedJSON {
   /** The funnel or the column type, or `any`. */
   keys: string;
@@ -39,7 +39,9 @@ interface NamedKeyType extends KeyType {
 const KEY_TYPE = /* @__PURE__ */ Symbol('key type');
 
 /**
- * The key type that an option names. Saved bytes do not tell it, and with a wrong one members would be absent.
+ * The key type that an option names. It is required, because the saved bytes do not record it and a wrong one would
+ * make members read as absent.
+ *
  * @internal
  */
 export function keyTypeOf(option: string, types: Record<string, KeyType>, name: unknown): NamedKeyType {

@@ -9,7 +9,7 @@ import { countShards, planFuse, shardCapacity } from './sizing';
 
 /** Repeats are looked for among about this many hashes at a time, so that the table stays in the cache. */
 const GROUP_HASHES = 16_000;
-/** The table for a group is this much larger than its hashes. Fuller tables have longer searches. */
+/** The bytes of table for each hash in a group. A fuller table would have longer searches. */
 const TABLE_BYTES_PER_HASH = 64;
 const MAX_TABLE_BYTES = 2 ** 26;
 
@@ -42,7 +42,7 @@ function dropRepeats(hashes: Int32Array, shards: number, spare: Int32Array): Int
   return Array.from({ length: shards }, (_, shard) => {
     const start = end;
     for (const group of groups.slice(shard * groupsEach, (shard + 1) * groupsEach)) {
-      // What the set has no room for differs from all that it holds, and gets another round.
+      // Hashes that did not fit differ from all that the set holds, so they are handled in another round.
       for (let left = group.length / 2; left > 0; end += 2 * set.size) {
         set.reset(left);
         left = set.addAll(group, left);

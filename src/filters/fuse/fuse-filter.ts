@@ -20,14 +20,14 @@ import { checkFuseRate } from './sizing';
 
 const KIND = 'BinaryFuseFilter';
 const OPTIONS = ['errorRate', 'seed', 'backend'];
-/** Their hashes take 4 GB, and as much again to sort. */
+/** The hashes of this many keys take 4 GB, and as much again to sort. */
 const MAX_KEYS = 500_000_000;
 
 const SHAPE = /* @__PURE__ */ Symbol('shape');
 
 /** The options of `BinaryFuseFilter.from`. */
 export interface FuseOptions extends FilterOptions {
-  /** The most that it may wrongly say "present", from 1e-9 to 0.5. The default is 0.01. */
+  /** The highest allowed rate of false positives, from 1e-9 to 0.5. The default is 0.01. */
   errorRate?: number;
 }
 
@@ -121,7 +121,7 @@ export class BinaryFuseFilter extends ReadableFilter {
     return this[ENGINE].byteLength;
   }
 
-  /** Whether the other filter would save the same bytes, as one of the same keys and options does. */
+  /** Whether the other filter would save the same bytes. Filters of the same keys and options do. */
   equals(other: BinaryFuseFilter): boolean {
     if (!(other instanceof BinaryFuseFilter)) throw typeError('other', `a ${KIND}`, other);
     const [mine, theirs] = [this, other].map((filter) => headerOfFuse(filter[SHAPE]).parameters.join());
@@ -130,7 +130,8 @@ export class BinaryFuseFilter extends ReadableFilter {
 
   /**
    * A copy of the filter in bitloom's format, with checksums.
-   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   *
+   * @throws RangeError above 4 GiB. Use `filterToStream` or `saveFilter` for those.
    */
   toBytes(): Uint8Array {
     return saveBytes(this);

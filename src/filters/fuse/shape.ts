@@ -1,4 +1,4 @@
-// What a built binary fuse filter is, for the engine and in a header. docs/binary-fuse-filter.md specifies it.
+// The shape of a built binary fuse filter, for the engine and in a header. docs/binary-fuse-filter.md specifies it.
 import { HeaderFields, impossibleHeader, isCount } from '../../format/header';
 import { savedLength } from '../../format/pages';
 import { PAGE_BYTES } from '../../kernel/abi/memory-map';
@@ -10,7 +10,9 @@ import { layoutOf } from '../../kernel/probing/layouts';
 import { fuseBinary } from '../../kernel/wasm/binaries';
 import { byteLengthOfFuse, FusePlan, MAX_FUSE_RATE, MAX_SEGMENT_LENGTH, MAX_SLOT_BITS, MIN_FUSE_RATE } from './sizing';
 
-/** Up to this many shards, and slots in a shard, a product with 32 bits of hash is exact in a JS number. */
+/**
+ * The most shards, and the most slots in a shard. Up to here, multiplying by 32 bits of hash is exact in a JS number.
+ */
 const MAX_CHOICES = 2 ** 21;
 const MAX_SALT = 2 ** 24;
 
@@ -21,7 +23,9 @@ const PARAMETERS = ['size', 'errorRate', 'slotBits', 'shards', 'segments', 'segm
 
 export interface FuseShape extends FusePlan {
   readonly seed: number;
-  /** Decides which shard a hash goes to. It is 0 unless the keys could not be built that way. */
+  /**
+   * Decides which shard a hash goes to. It starts at 0, and rises only if the filter cannot be built with that salt.
+   */
   readonly salt: number;
 }
 

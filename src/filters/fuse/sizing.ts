@@ -11,11 +11,16 @@ export const MAX_SLOT_BITS = 32;
 /** The offsets of a key's slots in their segments are cut from 11 bits of its hash each. */
 export const MAX_SEGMENT_LENGTH = 2048;
 
-/** With its margin, a shard then has under 2^19 keys. Larger ones would save under 1%, and take more to build. */
+/**
+ * With the margin below, this keeps a shard under 2^19 keys. Larger shards would save under 1% and cost more to build.
+ */
 const MAX_MEAN_SHARD_KEYS = 519_000;
-/** A shard's share of the keys exceeds the mean by this many standard deviations once in a billion shards. */
+/** A shard has room for this many standard deviations over the mean. One shard in a billion needs more. */
 const SHARD_MARGIN = 6;
-/** How far collisions of whole hashes may take the rate over the one asked for, before they cost another bit. */
+/**
+ * Collisions of 64-bit hashes may raise the rate to this multiple of the one asked for. Past that, slots get one more
+ * bit.
+ */
 const COLLISION_ALLOWANCE = 1.01;
 
 /** All that is decided before a filter is built. */
@@ -31,7 +36,7 @@ export function checkFuseRate(errorRate: unknown): number {
   throw numberError('errorRate', `a number from ${MIN_FUSE_RATE} to ${MAX_FUSE_RATE}`, errorRate);
 }
 
-/** An absent key passes if its fingerprint fits by chance, or if it has the very hash of a key that is present. */
+/** An absent key passes if its fingerprint fits by chance, or if it has the same hash as a key that is present. */
 export function expectedRate({ size, slotBits }: Pick<FusePlan, 'size' | 'slotBits'>): number {
   return size && 2 ** -slotBits + size / 2 ** 64;
 }

@@ -9,7 +9,7 @@ export const MAX_PLANES = 6;
 /** With a ttl, a generation lasts half of it, and three are live. */
 export const TIMED_PLANES = 3;
 
-/** Leaves each plane a share of the rate that 64-bit hashes can meet. */
+/** The rate is divided among the planes, and each plane's part must still be possible with 64-bit hashes. */
 const MIN_ERROR_RATE = 1e-14;
 /** Up to this rate, a plain filter's safety margin covers what the two newer planes add to the errors of the oldest. */
 const PLAIN_PLANES_UP_TO = 0.01;
@@ -30,7 +30,10 @@ export function planeCapacity({ capacity, ttl, planes }: Omit<Design, 'errorRate
   return ttl ? capacity : Math.ceil(capacity / (planes - 1));
 }
 
-/** Each plane costs a probe, so this takes the fewest that fit twice a plain filter's memory, or else the smallest. */
+/**
+ * Each plane costs a lookup. So this takes the fewest planes that fit in twice a plain filter's memory. If no number
+ * does, it takes the one that needs the least memory.
+ */
 function planByCount(capacity: number, errorRate: number): [number, Geometry] {
   const enoughBits = 2 * planGeometry(capacity, errorRate).bits;
   let best: [number, Geometry] | undefined;
@@ -45,11 +48,15 @@ function planByCount(capacity: number, errorRate: number): [number, Geometry] {
   return best as [number, Geometry];
 }
 
-/** If each plane errs at the rate r, the filter errs at under r + r²: in the oldest plane, or in both of the others. */
+/**
+ * If each plane has the error rate r, the filter's is under r + r². A false positive needs either the oldest plane or
+ * both of the others.
+ */
 function planByTime(capacity: number, errorRate: number): [number, Geometry] {
   if (errorRate <= PLAIN_PLANES_UP_TO) return [TIMED_PLANES, planGeometry(capacity, errorRate)];
   const rate = Math.sqrt(errorRate + 0.25) - 0.5;
-  // A key that two planes mistake for present is not counted, so a full plane has met a few more than its capacity.
+  // A key that is a false positive in two planes is not counted, so a full plane has seen a few more keys than its
+  // capacity.
   return [TIMED_PLANES, planGeometry(Math.ceil(capacity / (1 - 2 * rate ** 2)), rate)];
 }
 

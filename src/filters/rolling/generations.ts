@@ -18,19 +18,19 @@ const waiting = /* @__PURE__ */ new Int32Array(2 * RUN);
 const hash = /* @__PURE__ */ new Int32Array(2);
 
 /**
- * The planes of a rolling filter. Only adding drops a generation. A lookup just leaves out those that have expired,
- * so it changes nothing that is saved, and a wrong reading of the clock during one loses no key.
+ * The planes of a rolling filter. Only adding drops a generation; a lookup just skips those that have expired. So a
+ * lookup changes nothing that is saved, and loses no key if the clock is wrong at that moment.
  */
 export class Generations extends Store {
   private readonly kernels: RollingKernel[];
   /** How many generations the kernels are leaving out. */
   private expired = 0;
-  /** How many more adds can neither end a generation by count nor overfill a plane. */
+  /** How many more adds are safe without checking whether a generation has ended or a plane is full. */
   private headroom = 0;
   /** What the headroom was when the ledger was last brought up to date. */
   private settledHeadroom = 0;
 
-  /** It takes the ledger over. */
+  /** The new object owns `ledger` and will change it. */
   constructor(readonly design: Design, private ledger: Ledger, readonly now: Clock, backend: Backend | undefined) {
     super(storePlanOfDesign(design, ledger), backend);
     this.kernels = this.windows.map(({ kernel }) => kernel as RollingKernel);
@@ -104,7 +104,10 @@ export class Generations extends Store {
     return ledger;
   }
 
-  /** Moves keys of an age, or absent ones, to the newest generation. */
+  /**
+   * Records that `keys` keys moved to the newest generation from that of `age`. An age past the oldest means they were
+   * absent.
+   */
   private record(age: number, keys: number): void {
     const { loads, latest } = this.ledger;
     loads[0] += keys;
@@ -120,7 +123,10 @@ export class Generations extends Store {
     return present;
   }
 
-  /** Only a filter with a ttl runs out of headroom. It then takes just the keys that need no more room. */
+  /**
+   * Adds one key. Only a filter with a ttl can have no headroom here, and then it accepts only keys that need no more
+   * room.
+   */
   private addHash(low: number, high: number): number {
     if (this.headroom === 0) {
       let age = 0;

@@ -31,7 +31,7 @@ export const ROLLING_KIND: FilterKind = {
     const hashes = shape.linesPerKey * shape.probesPerLine;
     return { layout: 'paged', bits: planes * shape.bits, hashes, capacity, errorRate, ...(ttl && { ttl }) };
   },
-  // The figures are those at the last add, so that a file's do not depend on a clock.
+  // These are the figures at the last add, so that the figures of a file do not depend on the clock.
   estimatesOf(header) {
     const [design, ledger] = generationsInHeader(header);
     return { estimatedSize: liveKeys(design, ledger, 0), estimatedErrorRate: liveErrorRate(design, ledger, 0) };

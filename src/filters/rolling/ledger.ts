@@ -13,9 +13,9 @@ export interface Ledger {
   newest: number;
   /** By count, the adds so far in the newest generation. With a ttl, that generation's period. */
   position: number;
-  /** By age: how many distinct keys each plane was given. */
+  /** For each age: how many distinct keys were added to its plane. */
   readonly loads: number[];
-  /** By age: how many keys were last added in each generation. */
+  /** For each age: how many keys had their latest add in that generation. */
   readonly latest: number[];
 }
 
@@ -23,7 +23,7 @@ export function emptyLedger({ planes }: Design): Ledger {
   return { newest: 0, position: 0, loads: Array(planes).fill(0), latest: Array(planes).fill(0) };
 }
 
-/** How many generations have run out since the last add. A clock that is behind that add expires none. */
+/** How many generations have expired since the last add. None has if the clock is now earlier than that add. */
 export function countExpired({ ttl, planes }: Design, { position }: Ledger, now: Clock): number {
   return ttl && Math.min(planes, Math.max(0, periodAt(now, ttl) - position));
 }

@@ -20,7 +20,7 @@ const OPTIONS = ['capacity', 'errorRate', 'ttl', 'now', 'seed', 'backend'];
 export interface RollingOptions extends FilterOptions, ClockOptions {
   /** How many of the latest adds it remembers. With a `ttl`, the most distinct keys that are added within one ttl. */
   capacity: number;
-  /** The most that it may wrongly say "present", at any moment. The default is 0.01. */
+  /** The highest allowed rate of false positives, at any moment. The default is 0.01. */
   errorRate?: number;
   /** Makes it forget by time: a key stays for this many milliseconds after its last add, and is gone after 1.5 times that. */
   ttl?: number;
@@ -73,7 +73,9 @@ export class RollingBloomFilter extends Filter {
     return RollingBloomFilter.fromBytes(bytesOfSavedJSON(KIND, json), options);
   }
 
-  /** How many of the latest adds it remembers, or with a `ttl` the most keys in one. */
+  /**
+   * How many of the latest adds it remembers. With a `ttl`, the most distinct keys that can be added within one ttl.
+   */
   get capacity(): number {
     return this[ENGINE].design.capacity;
   }
@@ -98,7 +100,7 @@ export class RollingBloomFilter extends Filter {
     return this[ENGINE].byteLength;
   }
 
-  /** Removes every key, and forgets what the clock has said. */
+  /** Removes every key, and forgets the time of the last add. */
   clear(): void {
     this[ENGINE].clear();
   }
@@ -130,7 +132,8 @@ export class RollingBloomFilter extends Filter {
 
   /**
    * A copy of the filter in bitloom's format, with checksums.
-   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   *
+   * @throws RangeError above 4 GiB. Use `filterToStream` or `saveFilter` for those.
    */
   toBytes(): Uint8Array {
     return saveBytes(this);

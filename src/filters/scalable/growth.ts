@@ -3,12 +3,15 @@ import { pagedErrorRate } from '../error-model';
 import { planGeometry } from '../plan';
 import { Shape, shapeOf } from '../shape';
 
-/** Leaves the first stages a share of the rate that 64-bit hashes can meet. */
+/** The rate is divided among the stages, and the first stages' parts must still be possible with 64-bit hashes. */
 export const MIN_ERROR_RATE = 1e-12;
 
 /** Each stage gets this much of the rate of the one before, so that all of them together stay under the target. */
 const TIGHTENING = 0.85;
-/** Few stages make lookups fast, so small ones triple. From here on memory matters more, and they double. */
+/**
+ * Stages triple in size up to this capacity, since fewer stages make lookups faster. Larger ones double, to save
+ * memory.
+ */
 const DOUBLING_FROM = 2 ** 22;
 
 /** The options that decide every stage. */
@@ -39,11 +42,14 @@ function rateOf({ errorRate }: Growth, stage: number): number {
 
 export function planStage(growth: Growth, stage: number): Shape {
   const errorRate = rateOf(growth, stage);
-  // Only new keys are counted, so a full stage has also met those that it took for present.
+  // Only new keys are counted, so a full stage has also seen the keys that were false positives in it.
   return shapeOf(planGeometry(Math.ceil(capacityOf(growth, stage) / (1 - errorRate)), errorRate), growth.seed);
 }
 
-/** Whether a saved stage can hold its keys at its rate. That also bounds the next stage by the size of the data. */
+/**
+ * Whether a saved stage can hold its keys at its rate. This also stops a forged header from making the next stage far
+ * larger than the data.
+ */
 export function suitsStage(growth: Growth, stage: number, shape: Shape): boolean {
   const capacity = capacityOf(growth, stage);
   if (shape.layout !== 'paged' || shape.seed !== growth.seed || capacity >= shape.bits) return false;

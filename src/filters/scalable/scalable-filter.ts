@@ -17,7 +17,7 @@ import { Stages } from './stages';
 
 /** The options of a `ScalableBloomFilter`. */
 export interface ScalableOptions extends FilterOptions {
-  /** The most that it may wrongly say "present", at any size. The default is 0.01. */
+  /** The highest allowed rate of false positives, at any size. The default is 0.01. */
   errorRate?: number;
   /** How many keys it holds before it first grows. The default is 1,000. */
   initialCapacity?: number;
@@ -129,7 +129,8 @@ export class ScalableBloomFilter extends Filter {
 
   /**
    * A copy of the filter in bitloom's format, with checksums.
-   * @throws RangeError above 4 GiB, where `filterToStream` and `saveFilter` take over.
+   *
+   * @throws RangeError above 4 GiB. Use `filterToStream` or `saveFilter` for those.
    */
   toBytes(): Uint8Array {
     return saveBytes(this);

@@ -58,7 +58,7 @@ export class Stages implements Prober {
     if (action === ADD && count > this.room) {
       for (let i = 0; i < count; i++) {
         found[i] = this.addHash(pending[2 * i], pending[2 * i + 1]);
-        // Growing may fail at the next key, and the caller must still learn of this one.
+        // Write each answer at once: growing may fail at the next key, and the caller still needs this one.
         if (answers) answers[at + i] = found[i];
       }
     } else {
@@ -91,7 +91,7 @@ export class Stages implements Prober {
     found.fill(0);
     for (let stage = stores.length - (adding ? 2 : 1), hits = 0; stage >= 0 && count > 0; stage--) {
       hits += probePending(stores[stage], TEST, count);
-      // Looking for a few keys again costs less than dropping them, but none may be added again.
+      // Dropping found keys costs more than probing a few of them again. But all must be dropped before adding.
       if (stage > 0 ? hits > count / 8 : adding && hits > 0) {
         count = dropFound(count);
         hits = 0;
@@ -126,7 +126,10 @@ export class Stages implements Prober {
     return present;
   }
 
-  /** A save that is under way has recorded the room, so it must not see the keys that use that room up. */
+  /**
+   * The stage to add to. A save that is under way has already recorded `room`, so it must not see keys added after
+   * that.
+   */
   private lastForAdding(): FilterStore {
     const last = this.stores[this.stores.length - 1];
     last.detachSnapshots();

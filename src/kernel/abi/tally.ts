@@ -15,7 +15,7 @@ export const WITH_RECORD = 4;
 /** The body is the record alone, which is read back as if it were the key. */
 export const ONLY_RECORD = 8;
 
-/** The position of a key from the input that is only compared with. */
+/** The position given to keys of the reference input: the one that the other input is compared with. */
 export const REFERENCE = -1;
 
 /** Which keys are selected as they arrive: none, those not seen before, or the first match of each reference key. */

@@ -17,7 +17,10 @@ export function slotsInShard({ segments, segmentLength }: FuseGeometry): number 
   return (segments + SLOTS_PER_KEY - 1) * segmentLength;
 }
 
-/** Several shards are whole pages each, so that any thread can write one, and a window can begin with one. */
+/**
+ * If there are several shards, each is padded to whole pages. Then any thread can write one, and a window can start at
+ * one.
+ */
 export function shardBytesOf(geometry: FuseGeometry): number {
   const used = SEED_BYTES + Math.ceil((slotsInShard(geometry) * geometry.slotBits) / 8) + SHARD_PADDING;
   return geometry.shards === 1 ? used : Math.ceil(used / PAGE_BYTES) * PAGE_BYTES;

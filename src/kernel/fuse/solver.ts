@@ -1,7 +1,9 @@
-// Finds values for a shard's slots such that each key's four XOR to its fingerprint. The method is peeling, from
-// Graf and Lemire, "Binary Fuse Filters: Fast and Smaller Than Xor Filters". A key that is alone in one of its slots
-// can always be satisfied last, through that slot. So it is taken out, which leaves other keys alone in theirs. If
-// all keys come out, they are satisfied in reverse order. If not, another seed gives them other slots.
+// Finds values for a shard's slots such that each key's four slots XOR to its fingerprint. The method is peeling, from
+// Graf and Lemire, "Binary Fuse Filters: Fast and Smaller Than Xor Filters".
+//
+// If a key is the only one in some slot, that slot can be set last to make the key's XOR right. So the key is removed,
+// which may leave other keys alone in a slot. If all keys can be removed like this, their slots are set in reverse
+// order. If not, another seed gives the keys other slots.
 import type { Backend } from '../interfaces';
 import { mix } from '../js/layout';
 import { JsPeelingKernel } from '../js/peeling';
@@ -17,7 +19,10 @@ export interface PeelingKernel {
   configure(starts: number, segmentLength: number, slotBits: number, ...offsets: number[]): void;
   /** Gives each slot the number of its keys and the XOR of their hashes. False if a number does not fit its byte. */
   tally(keys: number, seed: number): boolean;
-  /** Returns how many keys came out. The queue then lists their own slots, where the XOR is the key's hash. */
+  /**
+   * Removes keys, and returns how many. The queue then lists the slot where each was alone, whose XOR is that key's
+   * hash.
+   */
   peel(slots: number, seed: number): number;
   /** Fills the slots that the queue lists, from the last to the first. */
   assign(keys: number, seed: number): void;

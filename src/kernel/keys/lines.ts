@@ -13,8 +13,8 @@ export interface LineOptions {
   /** Whether the spaces and tabs around a line are dropped from its key. The default is true. */
   trim?: boolean;
   /**
-   * What `TextDecoder` is to read the text as, such as `'latin1'` or `'utf-16le'`, or `'bytes'` to take any bytes as
-   * they are. Without it, the text must be UTF-8 with no NUL.
+   * An encoding that `TextDecoder` knows, such as `'latin1'` or `'utf-16le'`, or `'bytes'` to take any bytes as they
+   * are. Without it, the text must be UTF-8 with no NUL.
    */
   encoding?: string;
 }

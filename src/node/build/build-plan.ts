@@ -8,25 +8,30 @@ export const HASH_BYTES = 8;
 
 const MAX_PART_BYTES = GIB;
 /**
- * Probing all over a gigabyte misses the cache for the page table as well as for the bits, and takes
- * nearly twice as long as probing a block of hashes that all fall in a zone of this size.
+ * A thread's part of the filter is cut into zones of at most this size, and hashes are added one zone at a time.
+ * Probing all over a gigabyte takes nearly twice as long, because the page table misses the cache as well as the bits.
  */
 const MAX_ZONE_BYTES = 64 * MIB;
 const MIN_BLOCK_BYTES = 512;
 const MAX_BLOCK_BYTES = 512 * KIB;
-/** Of the working memory. The rest is for text and hashes on their way, and for the zones' blocks. */
+/**
+ * Shares of the working memory: for the filter's bits, and for the zones' buffers. The rest is for text and hashes in
+ * flight.
+ */
 const BITS_SHARE = 13 / 16;
 const BLOCKS_SHARE = 2 / 16;
 
-/** The filter in equal runs of pages, each of equal zones. Part `i` belongs to thread `i % threads`. */
+/**
+ * The filter, cut into equal parts of whole pages, each cut into equal zones. Part `i` belongs to thread `i % threads`.
+ */
 export interface Parts {
   readonly shape: Shape;
   readonly count: number;
   readonly pagesEach: number;
   readonly zonesEach: number;
-  /** The first so many are in memory while the input is read. The hashes of the others wait in the spill. */
+  /** How many parts, from the first, are in memory while the input is read. The hashes of the others wait on disk. */
   readonly resident: number;
-  /** Each zone's hashes are gathered in blocks of this size. */
+  /** Each zone's hashes are gathered in a buffer of this size. */
   readonly blockBytes: number;
 }
 
@@ -49,7 +54,7 @@ export function planSpool(
   byPage: boolean,
   inputBytes = Infinity
 ): SpoolPlan {
-  // The filter is built before the garbage collector has freed these, so they take a small share.
+  // These buffers are not yet garbage-collected when the filter is built, so they get only a small share.
   const share = memory / threads / 32;
   const bufferBytes = clamp(share, MIB, 16 * MIB) & -HASH_BYTES;
   const setBytes = clamp(share, 16 * KIB, 64 * MIB);

@@ -14,7 +14,10 @@ import type { BuildTeam, BuildThread } from './build-team';
 import { SPOOL_SALT } from './hash-spool';
 import { GroupPlan, ShardTask, UNSOLVED, writerBytes } from './shard-writer';
 
-/** The piles at a group's two ends are read for its neighbours too, which matters little if it spans this many. */
+/**
+ * A group of shards should span this many piles. The piles at its two ends are also read for the neighbouring groups,
+ * and this keeps that waste small.
+ */
 const PILES_PER_GROUP = 8;
 /** More would leave each shard too small a share of the dealer's buffer. */
 const MAX_GROUP_SHARDS = 256;
@@ -36,7 +39,7 @@ class Attempt {
     private readonly job: Job
   ) {}
 
-  /** Has the thread take one group after another, until none is left. */
+  /** Has the thread build one group of shards after another, until none is left. */
   async employ(thread: BuildThread): Promise<void> {
     const { plan, output, job } = this;
     const perform = async (step: ShardTask): Promise<number> => (await thread.perform({ kind: 'shards', step })).value;
@@ -47,7 +50,7 @@ class Attempt {
         await perform({ kind: 'deal', plan, firstShard, blocks });
         await job.advance(0);
       }
-      // The first shard is written even after a failure, since that is what empties the thread's dealer.
+      // Write the first shard even after a failure, because that step empties the thread's dealer.
       for (let shard = firstShard; shard < end && (shard === firstShard || !this.failed); shard++) {
         const answer = await perform({ kind: 'write', plan, shard, output });
         if (answer === UNSOLVED) this.failed = true;
@@ -67,7 +70,7 @@ class Attempt {
   }
 }
 
-/** Comes after `team.spoolText`, and stops the team. `memory` is the working memory of all its threads. */
+/** Call this after `team.spoolText`. It stops the team. `memory` is the working memory of all its threads. */
 export async function writeStatic(
   team: BuildTeam,
   unsalted: Omit<FuseShape, 'salt'>,

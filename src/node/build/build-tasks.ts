@@ -195,7 +195,10 @@ class Builder {
     return 0;
   }
 
-  /** A part that was not resident takes over the first window, whose own part has been written by then. */
+  /**
+   * The window that holds a part. A part that was not resident reuses the first window, whose own part is written by
+   * then.
+   */
   private windowOn(part: number): PageWindow {
     const { resident, pagesEach } = this.parts;
     const window = this.windows[part < resident ? Math.floor(part / this.setup.threads) : 0];

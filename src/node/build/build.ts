@@ -30,18 +30,18 @@ import { countThreads } from '../io/threads';
 import { FILTER_KEY_OPTIONS, filterKeyRules, KeyOptions } from '../text/key-options';
 import { memoryBesideReader } from '../text/records';
 
-/** Files are for long lists, where one wrong answer in a hundred would be a great many. */
+/** Lower than the default in memory: files hold long lists, where 1% would be a great many false positives. */
 export const DEFAULT_FILE_ERROR_RATE = 1e-4;
 
 /** The options of `buildFilter`. */
 export interface BuildOptions extends JobOptions, MemoryOptions, KeyOptions, LineOptions, ReplaceOptions, TempOptions {
   /** How many distinct keys the filter is to hold. The default is the number of those in the input. */
   capacity?: number;
-  /** The most that it may wrongly say "present" when it holds that many. The default is 0.0001. */
+  /** The highest allowed rate of false positives when it holds that many. The default is 0.0001. */
   errorRate?: number;
   /** An integer from 0 to 2^32 − 1. The default is 0. */
   seed?: number;
-  /** From 1, which starts no worker, to 64. The default suits the cores, the memory and the input. */
+  /** From 1 to 64. With 1, no worker is started. The default suits the cores, the memory and the input. */
   threads?: number;
   /** Writes a `BinaryFuseFilter`, which is smaller but can never be added to. It takes no `capacity`. */
   static?: boolean;
@@ -55,7 +55,9 @@ export interface BuildResult extends FilterStats {
   capacity: number;
 }
 
-/** Repeated keys take no room, so it is the bits that tell whether more lines than planned were too many. */
+/**
+ * More lines than the capacity are fine if they are repeats. So the set bits decide whether the filter is overfilled.
+ */
 function checkNotOverfilled(shape: Shape, setBits: number, keys: number, capacity: number, errorRate: number): void {
   if (keys <= capacity || estimateErrorRate(shape, setBits) <= errorRate) return;
   const distinct = estimateSize(shape, setBits);
@@ -80,9 +82,16 @@ function checkNothingToLose({ name, path, stats }: Destination): void {
 }
 
 /**
- * Writes the filter of the inputs' lines to a file, which is byte for byte what `toBytes` gives for those
- * keys. `memory` is 4 GiB or half of what the process may use, whichever is less, and `tempDir` the output's
- * folder, unless given.
+ * Builds a filter from the inputs' lines and writes it to a file. The file is byte for byte what `toBytes` gives for
+ * those keys.
+ *
+ * @param inputs Paths or streams of text, which may be gzipped.
+ * @param output The path of the filter file. It is replaced only on success.
+ * @param options `memory` defaults to 4 GiB or half of what the process may use, whichever is less. `tempDir` defaults
+ * to the output's folder.
+ * @throws RangeError if the input has too many distinct keys for `capacity`.
+ * @example
+ * const { keys } = await buildFilter('urls.txt.gz', 'blocklist.bloom', { errorRate: 1e-6 });
  */
 export async function buildFilter(
   inputs: Input | readonly Input[],
@@ -100,7 +109,7 @@ export async function buildFilter(
     'force',
     ...FILTER_KEY_OPTIONS,
   ]);
-  // The job may start later, when the caller has changed the options for another.
+  // Copy the options: the job may start later, after the caller has changed them.
   const settings = { ...options };
   return withOutput(job, { reads: inputs, writes: output }, (destination, sources) =>
     build(sources, destination, settings, job)

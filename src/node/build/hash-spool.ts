@@ -1,15 +1,20 @@
-// Keeps a thread's hashes until the filter's size is known, and counts the distinct ones to find that size.
-// The hashes wait in piles, so that equal ones meet and each pile can be counted in a table of its own.
+// Keeps a thread's hashes until the filter's size is known, and counts the distinct ones to find that size. The hashes
+// are divided into piles by value, so that equal ones share a pile and each pile can be counted alone.
 import { bytesOf } from '../../format/pages';
 import { HashSet } from '../../kernel/hashing/hash-set';
 import { HashSplitter } from '../../kernel/hashing/hash-splitter';
 import { blocksOf, Pile, pileBytes, PileDealer, readBlock } from '../io/piles';
 import { HASH_BYTES, SpoolPlan } from './build-plan';
 
-/** A static filter with this salt, as nearly all have, finds each shard's hashes in a few adjacent piles. */
+/**
+ * The salt that divides the spool into piles. Nearly every static filter has this salt too, so each shard's hashes are
+ * in a few adjacent piles.
+ */
 export const SPOOL_SALT = 0;
 
-/** The dealer's piles stand for the splitter's parts from `firstPart` on. Hashes of other parts are left out. */
+/**
+ * Puts each hash into a pile. Pile 0 is the splitter's part `firstPart`, and so on. Hashes of other parts are dropped.
+ */
 export function deal(
   hashes: Int32Array,
   count: number,

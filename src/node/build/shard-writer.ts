@@ -82,7 +82,7 @@ export class ShardWriter {
     return (this.piles as Pile[])[indexInGroup];
   }
 
-  /** Gives the solver one of each of the pile's hashes. False if they are more than a shard takes. */
+  /** Gives the solver the pile's distinct hashes. Returns false if there are more than a shard holds. */
   private gather(pile: Pile): boolean {
     const { set, solver } = this;
     set.reset(solver.capacity);

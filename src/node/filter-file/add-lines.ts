@@ -10,7 +10,7 @@ import type { Keys } from '../text/key-scanner';
 import { readKeys } from '../text/records';
 import { FilterAdder, openAdder } from './filter-adder';
 
-/** Rewriting a filter up to this size takes a few milliseconds, so it is left without additions. */
+/** A filter up to this size is always rewritten with its additions folded in, since that takes only milliseconds. */
 const SMALL_FILTER_BYTES = 4 * MIB;
 /** A filter that is kept in memory is given enough keys at a time to make each call worth its cost. */
 const MIN_BATCH_KEYS = 128 * RUN;
@@ -53,10 +53,13 @@ function finishing(adder: FilterAdder): DiskSteps {
 }
 
 /**
- * Adds the inputs' keys to the file of a `BloomFilter`, in place. If it fails, the file still has all its earlier keys,
- * and unless the filter is larger than `memory`, it has no others. `memory` is half the machine's unless given.
+ * Adds the inputs' keys to the file of a `BloomFilter`, in place. If it fails, the file still has all its earlier keys.
+ * It then has none of the new ones, unless the filter is larger than `memory`. The default `memory` is half of what the
+ * process may use.
+ *
  * @throws RangeError if the filter fills up. An error with the code `EBUSY` if another writer has the file open.
- * @example const { added } = await addToFilter('blocklist.bloom', 'today.txt');
+ * @example
+ * const { added } = await addToFilter('blocklist.bloom', 'today.txt');
  */
 export async function addToFilter(
   filter: string,

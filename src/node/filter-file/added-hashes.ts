@@ -12,8 +12,9 @@ function pageOfKey({ layout, bits }: Shape, low: number, high: number, index: nu
 }
 
 /**
- * The hashes of keys that a file's pages do not have yet, kept so that each page can be given its own as it is read.
- * An *entry* is `key * pagesPerKey + i`, and stands for the key's page number `i`. Each page has a chain of entries.
+ * The hashes of keys that are not yet in a file's pages. They are indexed by page, so that their bits can be set in
+ * each page as it is read. An *entry* is the number `key * pagesPerKey + i`, and stands for the key's page `i`. Each
+ * page has a linked list of entries.
  */
 export class AddedHashes {
   count = 0;
@@ -22,7 +23,7 @@ export class AddedHashes {
   /** Links are an entry plus one, and 0 ends a chain. */
   private readonly nextLinks: Results<Int32Array>;
   private firstLinks: Int32Array | undefined;
-  /** How many keys are in the chains. The others join when a page is next read, which may be never. */
+  /** How many keys are in the lists. The others are linked only when a page is next read, which may never happen. */
   private chained = 0;
   private readonly places: Int32Array;
 

@@ -14,7 +14,7 @@ import { clamp } from '../io/job';
 export const MAX_LOGGED_ENTRIES = 2 ** 22;
 const MIN_LOGGED_ENTRIES = 2 ** 12;
 const MAX_ADDITIONS = 2 ** 14;
-/** So the hashes take at most an eighth as much room as the filter. */
+/** This keeps the hashes to at most an eighth of the filter's size. */
 const FILTER_BYTES_PER_ENTRY = 64;
 
 /** How far a file's additions go. */
@@ -40,7 +40,7 @@ export function loggedKeyLimit(shape: Shape): number {
 export class AdditionLog {
   /** Whether this writer has put the open mark on the disk. A file that gains no key is never written to. */
   private opened = false;
-  /** False if a failure has left it unknown what the disk has. */
+  /** False after a failure that leaves the state on disk unknown. */
   private sound = true;
 
   constructor(private readonly file: OpenFile, private end: LogEnd, private readonly keyLimit: number) {}
@@ -57,7 +57,10 @@ export class AdditionLog {
     return this.sound && (found.readInt32LE() !== this.end.checksum || (mark !== MARK_OPEN && mark !== MARK_END));
   }
 
-  /** Copies the hashes before its first pause. Once it is done, the disk has them. */
+  /**
+   * Appends the hashes and syncs them to disk. It copies them before its first pause, so the caller may then reuse
+   * them.
+   */
   *append(hashes: Int32Array): DiskSteps {
     const { file } = this;
     const { position } = this.end;
@@ -67,7 +70,7 @@ export class AdditionLog {
       writeAt(file, bytes.subarray(1), position + 1);
       yield file;
     } catch (error) {
-      // Gives a full disk its room back.
+      // Free the space of the partial write, in case the disk is full.
       orUndefined(() => ftruncateSync(file.fd, position + 1));
       throw error;
     }
@@ -87,7 +90,7 @@ export class AdditionLog {
     writeAt(file, Uint8Array.of(MARK_END), end.position);
   }
 
-  /** Nothing may follow the end mark, so the disk must have the open mark before it has any more. */
+  /** Nothing may follow the end mark, so the open mark must reach the disk before any addition does. */
   private *open(): DiskSteps {
     if (this.opened) return;
     writeAt(this.file, Uint8Array.of(MARK_OPEN), this.end.position);

@@ -73,7 +73,7 @@ class LineBatch {
     if (this.writer) this.addBounds(keys);
     this.keys += count;
     if (!this.writer) return;
-    // With no room to wait in, the chunk is answered while it is still valid.
+    // The batch has no buffer, so it will be answered at once, while the chunk is still valid.
     if (this.limit === 0) this.text = chunk;
     else this.text.set(chunk, this.textLength);
     this.textLength += chunk.length;
@@ -133,8 +133,12 @@ async function answerAll(chunks: AsyncGenerator<Keys>, batch: LineBatch): Promis
 }
 
 /**
- * Looks up each key of the inputs in a filter file, and writes the records whose keys are present, in order.
- * `memory` is half the machine's unless given. Rejects with `FormatError` at a damaged page.
+ * Looks up each key of the inputs in a filter file, and writes the records whose keys are present, in order. The
+ * default `memory` is half of what the process may use.
+ *
+ * @throws FormatError at a damaged page.
+ * @example
+ * const { selected } = await checkLines('blocklist.bloom', 'visited.txt', { output: process.stdout });
  */
 export async function checkLines(
   filter: Input,

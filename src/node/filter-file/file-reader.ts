@@ -5,9 +5,11 @@ import { GIB } from '../io/job';
 import { onFile, OpenFile } from '../io/files';
 
 /**
- * Reads saved data from a file, in order or from any `position`. A writer may be adding to the file meanwhile. It sets
- * an addition's mark only after the addition, so the length is taken again after such a mark. After the end mark it is
- * not, since whatever has come there since is a later writer's.
+ * Reads saved data from a file, in order or from any `position`.
+ *
+ * A writer may be adding to the file meanwhile. It sets an addition's mark only after writing the addition, so after
+ * such a mark the file's length is measured again. After the end mark it is not: any bytes past that mark were added
+ * after this reader opened the file.
  */
 export class FileReader implements ByteReader {
   position = 0;
@@ -28,7 +30,7 @@ export class FileReader implements ByteReader {
     for (let got = 1; count < wanted && got > 0; count += got) {
       got = onFile(name, () => readSync(fd, bytes, count, Math.min(wanted - count, GIB), this.position + count));
     }
-    // Marks are read alone.
+    // A read of one byte is the read of a mark.
     if (bytes.length === 1) this.inAddition = bytes[0] === MARK_ADDITION;
     this.position += count;
     return this.afterRead?.(count);

@@ -1,5 +1,5 @@
-// Adds hashes to a filter file, for `openFilter` and `addToFilter`. A new key's hash waits in memory, where every page
-// that is read gains its bits. Saving appends the waiting hashes to the file, or rewrites it if they are too many.
+// Adds hashes to a filter file, for `openFilter` and `addToFilter`. A new key's hash waits in memory, and its bits are
+// set in every page that is read. Saving appends the waiting hashes to the file, or rewrites it if they are too many.
 import { BLOOM_KIND } from '../../filters/bloom/kind';
 import { shapeInHeader, targetInHeader } from '../../filters/saved-shape';
 import { PIECE_BYTES } from '../../format/pages';
@@ -26,13 +26,13 @@ export class FilterAdder {
   /** How many keys have been new so far. They are numbered from 0, in that order. */
   added = 0;
   readonly pages: KeptPages | SweptPages;
-  /** How many keys a caller does well to collect before it adds them, as a batch may cost a pass through the file. */
+  /** How many keys a caller should collect before adding them, since each batch may cost a pass through the file. */
   readonly batchKeys: number;
   /** The most hashes that wait. */
   private readonly room: number;
   /** The keys before this number are on the disk. */
   private saved = 0;
-  /** The last keys that were new. The pages of the file, or else those in memory, have all the earlier ones. */
+  /** The latest new keys. All earlier ones are already in the pages, in the file or in memory. */
   private readonly waiting: AddedHashes;
   private readonly gauge: FullnessGauge;
   /** What is being saved in the background. */
@@ -95,7 +95,7 @@ export class FilterAdder {
     const appended = !fold && saved >= firstWaiting && (yield* file.append(waiting.from(saved - firstWaiting)));
     if (!appended) {
       yield* file.rewrite(this.readPages);
-      // Keys that came during the rewrite may have missed their pages, so they go on waiting.
+      // Keys that were added during the rewrite may not be in the new pages, so they keep waiting.
       waiting.dropFirst(Math.max(0, added - this.firstWaiting));
     }
     this.saved = added;
@@ -131,7 +131,7 @@ export class FilterAdder {
       if (present.includes(0)) throw gauge.error();
       return present.length;
     }
-    // A small gap is not worth filling, as each part of a batch may cost a pass through the file.
+    // Make room instead of filling a small gap, since each part of a batch may cost a pass through the file.
     if (room - waiting.count < Math.min(present.length, room / 2)) yield* this.makeRoom();
     const answers = present.subarray(0, Math.min(room - waiting.count, Math.floor(gauge.headroom)));
     yield* pages.answer(hashes, answers, ADD);

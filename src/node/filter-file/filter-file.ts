@@ -48,7 +48,7 @@ export class FilterFile {
     hide(this, { name, lookup, release, whole: undefined });
   }
 
-  /** False if the key was certainly never added; true if it was, or, at the error rate, if not. */
+  /** False means that the key was never added. True means that it was, or is a false positive. */
   has(key: Key): boolean {
     const { whole } = this;
     return whole === undefined ? this.hasInPages(key) : whole.probeKey(TEST, key) === 1;

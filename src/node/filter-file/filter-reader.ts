@@ -17,7 +17,9 @@ import { LogEnd, MAX_LOGGED_ENTRIES } from './addition-log';
 import { FileReader } from './file-reader';
 import { Format1Pages, Format2Pages, ReadPiece } from './page-checks';
 
-/** Far more than a writer leaves. A key can have 1,024 entries, so a small file could else take all the memory. */
+/**
+ * Far more than a writer leaves. A key can have 1,024 entries, so without a limit a small file could use up all memory.
+ */
 const MAX_ADDED_ENTRIES = 8 * MAX_LOGGED_ENTRIES;
 
 export function closedError(name: string): Error {
@@ -36,8 +38,8 @@ export interface SectionReader {
 }
 
 /**
- * Reads any pages of a saved structure of either format, and verifies each. Opening reads none of them. It does read
- * the additions, whose bits each page is given as it is read.
+ * Reads any pages of a saved structure of either format, and verifies each. Opening reads no pages. It does read the
+ * additions, and their bits are set in each page as it is read.
  */
 export class FilterReader {
   /** The format of the file. */
@@ -51,7 +53,7 @@ export class FilterReader {
   private added: AddedHashes | undefined;
   private closed = false;
 
-  /** Takes the file over, and closes it if it is not whole. */
+  /** The reader owns the file from here on. If the file is invalid, it closes it and throws. */
   constructor(readonly file: OpenFile, private readonly hasher: Hasher = xxh64Hasher()) {
     try {
       this.header = onFile(file.name, () => runNow(this.readOutline(new FileReader(file))));

@@ -10,7 +10,10 @@ const SAMPLE_BYTES = 64 * PAGE_BYTES;
 
 /** Tells when a filter in a file is full, by the rule of the filters in memory, from its first pages alone. */
 export class FullnessGauge {
-  /** How many more new keys the filter can take before the gauge has to look again. Whoever adds keys lowers it. */
+  /**
+   * How many more new keys the filter can take before the gauge must measure again. The caller lowers it as it adds
+   * keys.
+   */
   headroom: number;
   /** About how many keys it holds if it is known to be full, else 0. */
   private heldWhenFull = 0;
@@ -24,7 +27,7 @@ export class FullnessGauge {
     this.headroom = target && !target.overfill ? 0 : Infinity;
   }
 
-  /** If it is not, the headroom is at least 1. */
+  /** If this returns false, the headroom is at least 1. */
   isFull(): boolean {
     if (this.headroom >= 1) return false;
     if (this.heldWhenFull > 0) return true;

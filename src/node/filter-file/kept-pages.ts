@@ -63,7 +63,7 @@ export class KeptPages implements Lookup {
     for (let i = 0; i < this.lookup.pagesPerKey; i++) {
       const page = this.lookup.pageOf(low, high, i, this.store);
       if (page >= pageCount || this.loaded[page]) continue;
-      // After this many single pages, the rest are likely to be needed too.
+      // Once this many single pages have been read, the rest will probably be needed too, so read whole pieces.
       const busy = pageCount <= PIECE_PAGES || (pageCount - this.missing) * PAGES_WORTH_A_PIECE >= pageCount;
       const first = busy ? page - (page % PIECE_PAGES) : page;
       this.load(first, Math.min(pageCount, first + (busy ? PIECE_PAGES : 1)));
@@ -71,7 +71,7 @@ export class KeptPages implements Lookup {
   }
 
   private load(first: number, end: number): void {
-    // A read that fails leaves unverified bytes behind, also over pages that were loaded before.
+    // Mark the range as not loaded first. A failed read leaves unverified bytes, even in pages that were loaded before.
     for (let page = first; page < end; page++) this.missing += this.loaded[page];
     this.loaded.fill(0, first, end);
     for (let page = first; page < end; ) {

@@ -21,9 +21,9 @@ function checkTakesAdditions({ name, header: { kind } }: FilterReader): void {
 /** The file of a `BloomFilter`, held by its one writer, with the two ways to change it: to append, and to rewrite. */
 export class LockedFile {
   reader: FilterReader;
-  /** Undefined where only a rewrite will do, as for format 1. */
+  /** Undefined if the file cannot be appended to and must be rewritten, as in format 1. */
   private log: AdditionLog | undefined;
-  /** Of the file that should be at the path. */
+  /** The stats of the file that should be at the path. */
   private stats: BigIntStats;
   private inodeClaim: ReturnType<typeof claimInode>;
 
@@ -44,7 +44,7 @@ export class LockedFile {
       if ((await file.inodeClaim.taken) && file.stats.nlink > 1) throw busyError(name);
       checkTakesAdditions(file.reader);
       file.beginLog();
-      // A writer may have died before the disk had its last mark, and this one will take those keys for saved.
+      // This writer treats the additions as saved, so sync them: the last writer may have died before it did.
       if (file.reader.logEnd?.keys) fdatasyncSync(file.reader.file.fd);
       return file;
     } catch (error) {
@@ -71,14 +71,14 @@ export class LockedFile {
 
   /** Puts the hashes on the disk and returns true, or returns false if the file has to be rewritten instead. */
   *append(hashes: Int32Array): DiskSteps<boolean> {
-    // Other hard links would have these keys and then miss those after a rewrite, so they get none.
+    // Never append to a file with other hard links. They would see these keys, but none after the next rewrite.
     if (this.checkUndisturbed().nlink > 1 || !this.log?.canTake(hashes.length / 2)) return false;
     yield* this.log.append(hashes);
     this.checkUndisturbed();
     return true;
   }
 
-  /** Replaces the file with one that has the pages that `read` gives, and no additions. Open readers keep the old. */
+  /** Replaces the file with one that has the pages from `read` and no additions. Open readers keep the old file. */
   *rewrite(read: SectionReader['read']): DiskSteps {
     const temporary = temporaryPath(dirname(this.path));
     try {

@@ -12,7 +12,7 @@ import { KeptPages } from './kept-pages';
 import { SweptPages } from './swept-pages';
 
 export interface Lookup {
-  /** How much memory a caller does well to fill with keys before it asks. 0 if asking early costs nothing. */
+  /** How many bytes of keys a caller should collect before it asks. 0 if small batches cost nothing extra. */
   readonly batchBytes: number;
   /** Set once one store in memory has every answer. Asking it directly is quicker, as it hashes and probes in one call. */
   readonly whole?: Prober;

@@ -28,8 +28,9 @@ export interface OpenOptions extends MemoryOptions, ClockOptions {
  */
 export function openFilter(path: string, options: OpenOptions & { writable: true }): Promise<WritableFilterFile>;
 /**
- * Opens a filter file of any kind and size, without loading it. If the filter fits `memory`, which is half
- * of what the process may use unless given, pages are kept once read.
+ * Opens a filter file of any kind and size, without loading it. If the filter fits in `memory`, pages are kept once
+ * read. The default `memory` is half of what the process may use.
+ *
  * @throws FormatError if the file is cut short or is not a filter.
  * @example
  * const blocklist = await openFilter('blocklist.bloom');

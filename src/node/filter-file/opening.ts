@@ -26,7 +26,7 @@ export async function openReader(source: Source, job: Job): Promise<FilterReader
   return new FilterReader(await openFile(source, job));
 }
 
-/** Lends `work` the input as an open file, after the jobs that were asked to write it earlier. */
+/** Opens the input, passes it to `work`, and closes it. It first waits for earlier jobs that write that file. */
 export function withFile<T>(input: Input, job: Job, work: (file: OpenFile) => Promise<T>): Promise<T> {
   return inTurn(job, { reads: [input] }, async ({ sources }) => {
     const file = await openFile(sources[0], job);

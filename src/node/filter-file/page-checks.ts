@@ -23,8 +23,8 @@ const CHECKSUMS_PER_PAGE = PAGE_BYTES / CHECKSUM_BYTES;
 export type ReadPiece = (firstPage: number, bytes: Uint8Array) => void;
 
 /**
- * Format 1 cannot tell its own pages from those of another filter of the same shape. So a reader of it also watches
- * for the file being written over.
+ * The checksums of format 1 do not catch a page from another filter of the same shape. So this reader also checks that
+ * the file has not been overwritten.
  */
 export class Format1Pages {
   private readonly saved = Buffer.allocUnsafeSlow(format1Length(PIECE_BYTES));
@@ -51,8 +51,8 @@ export class Format1Pages {
 }
 
 /**
- * Format 2. The index is read and verified at the start, and it vouches for every page of the table, and the table for
- * every page of the filter. So whatever later happens to the file, a page of any other version is refused.
+ * Format 2. The index is read and verified at the start. It verifies each page of the table, which verifies each page
+ * of the filter. So if the file changes later, a page of the other version is refused.
  */
 export class Format2Pages {
   /** The checksum that stands for the whole version. */

@@ -4,8 +4,8 @@ import type { StorePlan } from '../../kernel/probing/layout';
 import { Store } from '../../kernel/probing/store';
 
 /**
- * Room for some of a filter's pages, up to 2 GiB, which can be moved along the filter. Jobs move one rather than make
- * another, since only the garbage collector could free the old one, and it may wait long before it does.
+ * Room for up to 2 GiB of a filter's pages, which can be moved along the filter. Jobs move a window instead of making a
+ * new one, because the garbage collector may take long to free the old one.
  */
 export class PageWindow extends Store {
   constructor(plan: StorePlan, readonly pages: number, backend?: Backend) {

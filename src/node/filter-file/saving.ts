@@ -14,7 +14,7 @@ import { replaceFile, withOutput } from '../io/output';
 import { FileReader } from './file-reader';
 import { withFile } from './opening';
 
-/** A Guava or Parquet filter, or one from another copy of the package, gives its bytes only whole. */
+/** A Guava or Parquet filter, or one from another copy of the package, can only be saved in one piece. */
 function savingOf(filter: { toBytes(): Uint8Array }): Omit<Saving, 'pieces'> & { pieces: Iterable<Uint8Array> } {
   if (!isSaveable(filter)) return { pieces: [filter.toBytes()], release: () => undefined };
   let buffer: Buffer | undefined;

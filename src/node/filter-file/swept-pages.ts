@@ -9,15 +9,16 @@ import { PAGES_WORTH_A_PIECE } from './kept-pages';
 import type { Lookup } from './lookup';
 import { PageWindow } from './page-window';
 
-/** A lookup sorts one entry at a time for each so many bytes of its memory. The rest is for its caller's batch. */
+/** A lookup can sort one entry for every this many bytes of its memory. The rest is for its caller's batch. */
 export const MEMORY_PER_ENTRY = 16;
 
-/** Passing over this many stops costs about as much as sorting one entry without them. */
+/** A counting sort passes over every stop. This many stops cost about as much as grouping one entry in a `Map`. */
 const STOPS_WORTH_AN_ENTRY = 32;
 
 /**
- * For a section that does not fit in memory. A window stops at one stretch of it after another, and keys are sorted by
- * the stop that they need. So a large batch is one pass through the file, and a small one reads only its own pages.
+ * For a section that does not fit in memory. A window moves along it, and each position of the window is a *stop*. Keys
+ * are sorted by the stop that they need. So a large batch is one pass through the file, and a small one reads only its
+ * own pages.
  */
 export class SweptPages implements Lookup {
   readonly batchBytes: number;
@@ -52,7 +53,9 @@ export class SweptPages implements Lookup {
     return true;
   }
 
-  /** With ADD, each key's answer takes the keys before it into account, but nothing is kept: that is up to the caller. */
+  /**
+   * With ADD, each key's answer accounts for the keys before it. The bits are not kept: the caller must store the keys.
+   */
   *answer(hashes: Int32Array, answers: Uint8Array, action = TEST): Generator<void, void, undefined> {
     const step = Math.floor(this.order.length / this.stopsPerKey);
     answers.fill(1);
@@ -65,7 +68,7 @@ export class SweptPages implements Lookup {
     const { order, stopEnds } = this;
     const entries = answers.length * this.stopsPerKey;
     if (entries * STOPS_WORTH_AN_ENTRY < stopEnds.length) {
-      // Too few to pay for a pass over all the stops.
+      // With so few entries, a `Map` is cheaper than a pass over all the stops.
       const byStop = new Map<number, number[]>();
       for (let entry = 0; entry < entries; entry++) {
         const stop = this.stopOf(hashes, entry);

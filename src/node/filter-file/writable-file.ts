@@ -67,7 +67,7 @@ export class WritableFilterFile extends FilterFile {
     try {
       this.addHashesOf((collect) => this.hashKeys(batch, collect), keep);
     } catch (error) {
-      // The filter now calls these keys seen, so without their answers the caller would never act on them.
+      // These keys are now stored and will never be reported as new again, so the error carries the answers.
       if (error instanceof Error)
         Reflect.defineProperty(error, 'added', { value: results.finish(keys), configurable: true });
       throw error;
@@ -96,7 +96,7 @@ export class WritableFilterFile extends FilterFile {
     this.openAdder();
     const job = new Job({}, []);
     await inTurn(job, { writes: this.path }, async () => {
-      // A `close` that came first has done the work, or failed at it.
+      // If `close` came first, it has already saved the keys or failed to.
       if (this.failure) throw this.failure;
       await this.adder?.saveInBackground(() => job.advance(0));
     });
@@ -133,7 +133,9 @@ export class WritableFilterFile extends FilterFile {
   }
 
   /**
-   * Reading a page hashes, which the visitor of a batch must not do. So the hashes are collected first, and then added.
+   * Collects the hashes first, and then adds them. Adding may read a page, which hashes, and the visitor of a batch
+   * must not hash.
+   *
    * @internal
    */
   private addHashesOf(hashAll: (collect: Collector) => unknown, onAnswers?: (present: Uint8Array) => void): number {
@@ -159,7 +161,7 @@ export class WritableFilterFile extends FilterFile {
         addIfMany: () => collected >= batchKeys && addCollected(),
       });
     } finally {
-      // Also if an iterator throws: its owner will take the keys that it has yielded for done.
+      // This also runs if an iterator throws, since its owner will assume that the keys it yielded were added.
       addCollected();
     }
     return newKeys;
@@ -169,6 +171,6 @@ export class WritableFilterFile extends FilterFile {
 /** @internal */
 interface Collector {
   put(digests: Int32Array, count: number): void;
-  /** For a moment when nothing is being hashed. */
+  /** Adds the collected hashes if there are enough. Call it only while nothing is being hashed. */
   addIfMany(): void;
 }

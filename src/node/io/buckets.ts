@@ -14,10 +14,10 @@ export class Buckets {
   /** How much of each block is filled. A kernel may add to a block that has the room. */
   readonly lengths: Int32Array;
   private readonly bytes: Uint8Array;
-  /** An item that no block holds waits after all the blocks, and goes to the sink alone. */
+  /** An item too large for a block is stored after all the blocks, and goes to the sink alone. */
   private oversized: { bucket: number; length: number } | undefined;
 
-  /** The most that the constructor allocates for so many blocks of that size in all. */
+  /** The most that the constructor allocates for `count` blocks that take `allBlocksBytes` together. */
   static bytesFor(count: number, allBlocksBytes: number): number {
     return allBlocksBytes + MAX_ITEM_BYTES + 4 * count;
   }
@@ -52,7 +52,7 @@ export class Buckets {
     copyLine(from, start, length, this.view, this.reserve(bucket, lineBytes(from, start, length)));
   }
 
-  /** Fills each block to the brim, so records stay whole if their size divides the block's. */
+  /** Adds records of a fixed size. It fills each block completely, so that size must divide the block's. */
   addRecords(bucket: number, records: Uint8Array): void {
     const { lengths, blockBytes } = this;
     for (let at = 0; at < records.length; ) {

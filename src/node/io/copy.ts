@@ -8,7 +8,7 @@ function bufferIn(view: DataView, start: number, length: number): Buffer {
   return Buffer.from(view.buffer, view.byteOffset + start, length);
 }
 
-/** The default for what can also be given shared memory, or a kernel's. */
+/** The default allocator. Callers may pass one for shared memory or a kernel's memory instead. */
 export function allocateBytes(length: number): Uint8Array {
   return new Uint8Array(length);
 }
@@ -27,7 +27,7 @@ function copyWords(from: DataView, start: number, length: number, to: DataView, 
   to.setInt32(at + length - 4, from.getInt32(start + length - 4, true), true);
 }
 
-/** The last stride overlaps the one before. A double carries any eight bytes unchanged, unless they spell a NaN. */
+/** The last stride overlaps the one before. It copies eight bytes as a double, which is exact unless they are a NaN. */
 function copyStrides(from: DataView, start: number, length: number, to: DataView, at: number): void {
   const last = length - STRIDE_BYTES;
   for (let i = 0; ; i = Math.min(i + STRIDE_BYTES, last)) {
@@ -59,7 +59,10 @@ export function lineBytes(from: DataView, start: number, length: number): number
   return length + (from.getUint8(start + length - 1) === CR ? ENDING_BYTES : 1);
 }
 
-/** Copies a line and ends it, and returns the offset after it. One whose last byte is a CR needs CRLF to keep it. */
+/**
+ * Copies a line, appends LF, and returns the offset after it. A line that ends in CR gets CRLF, so that a reader keeps
+ * its CR.
+ */
 export function copyLine(from: DataView, start: number, length: number, to: DataView, at: number): number {
   copyBytes(from, start, length, to, at);
   let end = at + length;

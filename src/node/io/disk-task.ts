@@ -1,11 +1,14 @@
-// Work on files that can be done with or without blocking. `flush` lets the event loop turn while the disk works,
-// and `close` cannot, so both run the same steps, and `close` can finish what a `flush` has begun.
+// File work that can run with or without blocking. `flush` is asynchronous and `close` is synchronous. Both run the
+// same steps, so `close` can finish what a `flush` has begun.
 import { closeSync, fdatasync, fdatasyncSync, openSync } from 'fs';
 import { promisify } from 'util';
 import { OpenFile, systemError } from './files';
 import { cannotSyncFolder } from './output';
 
-/** Yields a file to wait until the disk has it. Anything else is a pause, with the bytes written since the last. */
+/**
+ * Yielding a file means "sync it to disk". Yielding anything else is a pause, and a number is the bytes written since
+ * the last one.
+ */
 export type DiskSteps<T = void> = Generator<OpenFile | number | void, T, undefined>;
 
 const syncData = promisify(fdatasync);

@@ -23,7 +23,7 @@ export function codeOf(error: unknown): string {
   return String((Object(error) as NodeJS.ErrnoException).code ?? '');
 }
 
-/** For a step that the system may refuse without harm to the job. */
+/** Runs a step that may fail without harm to the job, and returns undefined if it throws. */
 export function orUndefined<T>(step: () => T): T | undefined {
   try {
     return step();
@@ -72,7 +72,7 @@ export function realPath(path: string, links = 0): string {
   const folder = realPath(dirname(path), links);
   const inFolder = join(folder, basename(path));
   const target = orUndefined(() => readlinkSync(inFolder));
-  // `join` would cancel a ".." in the target against the name before it, which may be a link.
+  // Avoid `join`: it would cancel a ".." in the target against the name before it, which may be a link.
   return target === undefined ? inFolder : realPath(isAbsolute(target) ? target : folder + sep + target, links + 1);
 }
 

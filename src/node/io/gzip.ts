@@ -1,5 +1,5 @@
-// Decompresses gzip to its last byte. Node's own stream takes a zero after a member for the end of the data and
-// silently drops the rest, but tapes and block devices pad each member with zeros.
+// Decompresses gzip to its last byte. Node's own stream treats a zero after a member as the end of the data, and
+// silently drops the rest. But tapes and block devices pad each member with zeros.
 import { createGunzip } from 'zlib';
 import { KIB } from './job';
 

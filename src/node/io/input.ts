@@ -75,8 +75,8 @@ async function* filePieces(path: string, readAhead: boolean): AsyncGenerator<Uin
 }
 
 /**
- * A pipe that is read as a file blocks one of Node's threads until data comes, and until then not even
- * `process.exit` returns. As a socket it blocks nothing. Only Linux reliably reports the end of a named pipe this way.
+ * A pipe that is read as a file blocks one of Node's threads until data comes, and even `process.exit` waits for that.
+ * So a named pipe is read as a socket, which blocks nothing. Only Linux reliably reports its end that way.
  */
 function pathPieces(path: string, stats: BigIntStats | undefined, job: Job): AsyncIterable<Uint8Array> {
   if (!stats?.isFIFO() || process.platform !== 'linux') return filePieces(path, stats?.isFile() ?? false);
@@ -90,8 +90,8 @@ function bytesOfPiece(piece: Uint8Array | string): Uint8Array {
 }
 
 /**
- * Each piece costs a job dozens of promises, and a generator may yield one for every line. So small pieces are
- * joined, but only while they come without a pause, as somebody may be waiting for the answer to the last one.
+ * Joins small pieces. Each piece costs a job dozens of promises, and a generator may yield one for every line. When the
+ * input pauses, what is joined so far is passed on, since somebody may be waiting for its answer.
  */
 async function* withSmallJoined(pieces: AsyncIterator<Uint8Array | string>, job: Job): AsyncGenerator<Uint8Array> {
   const joined = Buffer.allocUnsafe(JOINED_BYTES);
@@ -134,7 +134,7 @@ export async function* storedPieces({ input, stats }: Source, job: Job): AsyncGe
       }
     }
   } finally {
-    // A stream that is still waiting for data closes only when some comes.
+    // Wait only for a regular file to close. A stream that is waiting for data closes only when some comes.
     const closed = inBackground(Promise.resolve(pieces.return?.()));
     if (typeof input === 'string' && stats?.isFile()) await closed;
   }

@@ -48,12 +48,15 @@ export function checkMemory(memory: unknown): number {
   return checkInteger('memory', memory, MIN_MEMORY, Number.MAX_SAFE_INTEGER);
 }
 
-/** Half of what the process may use. Jobs reserve up to twice the memory that they fill, and `ulimit` counts it all. */
+/**
+ * Half of what the process may use. Jobs reserve up to twice the memory that they fill, and `ulimit` counts reserved
+ * memory too.
+ */
 export function halfOfMemory(): number {
   return Math.max(MIN_MEMORY, Math.floor(Math.min(availableMemory(), addressSpaceLeft() / 2) / 2));
 }
 
-/** What is left for a job's own data. A limit that Node alone would use up still leaves it a quarter. */
+/** What is left of `memory` for a job's own data after Node's share. It is at least a quarter of `memory`. */
 export function workingMemory(memory: number, workers = 0): number {
   return Math.floor(Math.max(memory - PROCESS_BYTES - workers * WORKER_BYTES, memory / 4));
 }
@@ -129,7 +132,7 @@ export class Job {
   }
 }
 
-/** Marks a promise that is awaited later, or never if something else fails first. */
+/** Prevents an unhandled rejection from a promise that is awaited later, or never if something else fails first. */
 export function inBackground<T>(promise: Promise<T>): Promise<T> {
   promise.catch(() => undefined);
   return promise;

@@ -27,7 +27,8 @@ let kernel: string | undefined;
 
 /** Includes the folder's device, because a socket cannot be reached through a second mount of a network share. */
 function machineOf(folder: string): string {
-  // Containers have their own host names but share the boot ID. Without one, match no other process.
+  // Containers have their own host names but share the boot ID. If there is none, a random value matches no other
+  // process.
   kernel ??= LINUX ? readKernelFile('/proc/sys/kernel/random/boot_id') || randomBytes(16).toString('hex') : hostname();
   const device = statSync(folder, { bigint: true }).dev;
   return createHash('sha256').update(`${kernel} ${device}`).digest('hex').slice(0, 12);
@@ -42,7 +43,10 @@ export function socketName(tag: string): string {
   return `.bitloom-${tag}.sock`;
 }
 
-/** A socket's path may have only 107 bytes, so it goes through a descriptor of the folder, valid until `close`. */
+/**
+ * A socket's path may have only 107 bytes. So this gives a short path through a descriptor of the folder, valid until
+ * `close`.
+ */
 function socketAddress(folder: string, tag: string): { path: string; close(): void } | undefined {
   const fd = LINUX ? orUndefined(() => openSync(folder, 'r')) : undefined;
   return fd === undefined ? undefined : { path: `/proc/self/fd/${fd}/${socketName(tag)}`, close: () => closeSync(fd) };
@@ -54,7 +58,7 @@ export function beginPresence(folder: string): Presence {
   const address = socketAddress(folder, tag);
   if (!address) return { tag, end: () => undefined };
   const server = createServer((socket) => socket.destroy())
-    // Some file systems cannot hold a socket. The process ID then has to do.
+    // Some file systems cannot hold a socket. Others then fall back on the process ID.
     .on('error', () => undefined)
     // Without `exclusive`, a cluster's primary process would listen on this one's behalf.
     .listen({ path: address.path, exclusive: true })
@@ -67,7 +71,7 @@ export function beginPresence(folder: string): Presence {
   return { tag, end };
 }
 
-/** Whether a process listens on the tag's socket. Undefined if there is no socket, or it may not be asked. */
+/** Whether a process listens on the tag's socket. Undefined if there is no socket, or it cannot be reached. */
 async function isListening(folder: string, tag: string): Promise<boolean | undefined> {
   const address = socketAddress(folder, tag);
   if (!address) return undefined;

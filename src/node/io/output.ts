@@ -11,7 +11,7 @@ import { checkReplaceable } from './replaceable';
 import { sweep, withTemporaryPath } from './temporary';
 import { checkNoWriter } from './writer-lock';
 
-/** How systems say that a folder cannot be synced: Windows and some file systems never can, nor can an unreadable one. */
+/** The error codes for a folder that cannot be synced: on Windows, on some file systems, or if it is unreadable. */
 const CANNOT_SYNC_FOLDER = ['EACCES', 'EBADF', 'EINVAL', 'EISDIR', 'ENOTSUP', 'EPERM'];
 
 export function cannotSyncFolder(error: unknown): boolean {
@@ -25,7 +25,7 @@ export interface Destination {
   readonly name: string;
   /** With links followed, so that a link is written through and not replaced. */
   readonly path: string;
-  /** Of what is there now. */
+  /** The stats of what is there now. */
   readonly stats: BigIntStats | undefined;
 }
 
@@ -43,7 +43,10 @@ export function fileDestination(name: string): Destination {
   return destination;
 }
 
-/** Does a job that writes one file, in its turn. `work` calls `replaceFile`. See `inTurn` for when to call this. */
+/**
+ * Runs a job that writes one file, after earlier jobs on its paths. `work` must call `replaceFile`. See `inTurn` for
+ * when to call this.
+ */
 export function withOutput<T>(
   job: Job,
   uses: Uses & { writes: string; mayReplaceInput?: boolean },
@@ -83,7 +86,7 @@ export async function withSyncedFile<T>(fd: number, work: (fd: number) => T | Pr
   }
 }
 
-/** Waits until the disk has a folder's names. Before that, a power cut can undo a rename. */
+/** Syncs a folder's entries to disk. Until then, a power cut can undo a rename. */
 export async function syncFolder(path: string): Promise<void> {
   try {
     await withSyncedFile(openSync(path, 'r'), () => undefined);

@@ -26,7 +26,9 @@ export const PILE_BYTES = 1.5 * MIB;
 export const MIN_PILES = 16;
 export const MAX_PILES = 1024;
 
-/** How many piles to deal so many bytes into. Smaller buffers would make for too many writes. */
+/**
+ * How many piles to divide `bytes` into. It is limited so that each pile's buffer is large enough to write efficiently.
+ */
 export function countPiles(bytes: number, bufferBytes: number): number {
   return clamp(Math.min(bytes / PILE_BYTES, bufferBytes / (16 * KIB)), MIN_PILES, MAX_PILES);
 }
@@ -97,7 +99,7 @@ export class PileDealer {
     this.spills.splice(-2, 1)[0].close();
   }
 
-  /** The piles so far, after which no more may be dealt. If all fit their buffers, they never touch the disk. */
+  /** Finishes dealing, and returns the piles. If they all fit in their buffers, they never touch the disk. */
   share(): Pile[] {
     const { buckets, spill } = this;
     if (spill.bytes > 0) buckets.flushAll();

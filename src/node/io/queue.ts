@@ -23,7 +23,7 @@ export interface Turn {
 }
 
 interface Queue {
-  /** These settle when every writer so far, and every job so far, has left. */
+  /** `writersDone` settles when every writer so far has left, and `allDone` when every job so far has. */
   writersDone: Promise<void>;
   allDone: Promise<void>;
   length: number;
@@ -40,13 +40,13 @@ interface Ticket {
 const queues: Queues = new Map();
 
 /**
- * A generator that feeds a job may itself start a job on that job's output, say to load the old filter. Each
- * would wait for the other, so jobs that are started inside a writer get separate queues for its output.
+ * A generator that feeds a job may itself start a job on that job's output, say to load the old filter. The two would
+ * deadlock. So jobs that are started inside a writer get separate queues for its output.
  */
 const enclosingWriter = new AsyncLocalStorage<{ readonly key: string; queues: Queues }>();
 let enclosingWriters = 0;
 
-/** The same for every spelling of a path, on file systems that ignore case too. */
+/** The key of a path's queue. It is the same for every spelling of the path, even where file names ignore case. */
 function keyOf(name: string): string {
   const path = orUndefined(() => realPath(name)) ?? name;
   // The shards of a folder are replaced together, so they share a queue.
@@ -74,7 +74,7 @@ async function asEnclosingWriter<T>(key: string, work: () => Promise<T>): Promis
     return await enclosingWriter.run(writer, work);
   } finally {
     writer.queues = queues;
-    // Tracking slows every promise in the process.
+    // AsyncLocalStorage slows every promise in the process, so turn it off when it is not needed.
     if (--enclosingWriters === 0) enclosingWriter.disable();
   }
 }
@@ -85,8 +85,8 @@ function isOnDescriptor(input: unknown): boolean {
 }
 
 /**
- * Keeps a stream whole until the job reads it. Node discards the output of a child process that has exited
- * unless something listens for it, and ends this process at an error that nothing listens for.
+ * Keeps a stream intact until the job reads it. Without listeners, Node discards the output of a child process that has
+ * exited, and an error on the stream ends this process.
  */
 function holdStream(stream: Readable, job: Job): void {
   const listener = (): void => undefined;

@@ -1,5 +1,5 @@
-// Puts a set of shards into a folder, in the place of all earlier ones. Text has no signature, so a shard is
-// known by its name, and no file of another name is touched.
+// Puts a set of shards into a folder, replacing all earlier ones. Text has no signature, so shards are recognised by
+// their names. No other file is touched.
 import { BigIntStats, createReadStream, mkdirSync, openSync, readdirSync, renameSync, rmSync } from 'fs';
 import { basename, dirname, join } from 'path';
 import { checkPath, systemError, writeAt } from './files';
@@ -12,7 +12,7 @@ import { notReplaced } from './replaceable';
 import { isShardName, shardName } from './shard-names';
 import { sweep, withTemporaryPath } from './temporary';
 
-/** The disk commits the syncs that wait together in one go. */
+/** This many files are synced together, which the disk can commit in one go. */
 const SYNCS_AT_ONCE = 16;
 
 /** What a folder holds under the names of shards. */
@@ -68,7 +68,7 @@ async function replaceShards(from: string, to: string, names: readonly string[],
     if (shard && shard.path !== join(to, name)) await copyThroughLink(join(from, name), shard);
     else moved.push(name);
   }
-  // With no `await` among these steps, no signal handler can end the process between old shards and new.
+  // There is no `await` in these steps, so no signal handler can end the process while old and new shards are mixed.
   for (const name of moved) renameSync(join(from, name), join(to, name));
   // A shard that stayed from an earlier, larger split would repeat lines.
   const written = new Set(names);

@@ -1,4 +1,4 @@
-// Temporary files and folders, which go when their job ends or, after a kill, when the next job begins.
+// Temporary files and folders. They are removed when their job ends or, after a kill, when the next job begins.
 import { promises, readdirSync, rmSync } from 'fs';
 import { join } from 'path';
 import { orUndefined } from './files';
@@ -24,7 +24,7 @@ export function removeUnfinished(): void {
   for (const remove of removals.values()) orUndefined(remove);
 }
 
-/** Returns a function that calls `remove` once. If nothing else has called it by the exit, the exit does. */
+/** Returns a function that calls `remove` at most once. It is called at exit if it has not been called before. */
 export function removeByExit(tag: string, remove: () => void): () => void {
   const removeOnce = (): void => {
     if (!removals.delete(tag)) return;
@@ -36,7 +36,7 @@ export function removeByExit(tag: string, remove: () => void): () => void {
   return removeOnce;
 }
 
-/** An unused path in a folder. Whatever is there goes with `remove`, or at exit. */
+/** An unused path in a folder. Whatever is put there is deleted by `remove`, or at exit. */
 export function temporaryPath(folder: string): { path: string; remove(): void } {
   const presence = beginPresence(folder);
   const path = join(folder, temporaryName(presence.tag));
@@ -65,7 +65,7 @@ async function removeIfDead(folder: string, tag: string, names: readonly string[
   // The socket goes last, as it is the proof that the process is dead.
   for (const name of [temporaryName(tag), socketName(tag)].filter((each) => names.includes(each))) {
     const path = join(folder, name);
-    // Another user could swap a link into a folder of theirs while it is being emptied.
+    // Recurse only into our own user's folders. Another user could swap in a link while theirs is being emptied.
     const own = (await promises.lstat(path)).uid === (process.geteuid?.() ?? 0);
     await promises.rm(path, { recursive: own, force: true });
   }
@@ -77,7 +77,7 @@ export async function sweep(folder: string): Promise<void> {
   if (skips) return void sweepsToSkip.set(folder, skips - 1);
   const names = orUndefined(() => readdirSync(folder)) ?? [];
   if (names.length > NAMES_PER_SWEEP) sweepsToSkip.set(folder, Math.floor(names.length / NAMES_PER_SWEEP));
-  // Passing over this process's own files spares each of many concurrent jobs from asking about all the others.
+  // Skip this process's own files, or each of many concurrent jobs would check all the others.
   const tags = names.flatMap((name) => LEFTOVER.exec(name)?.[1] ?? []).filter((tag) => !removals.has(tag));
   for (const tag of new Set(tags)) await removeIfDead(folder, tag, names).catch(() => undefined);
 }

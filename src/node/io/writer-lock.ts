@@ -1,6 +1,9 @@
-// Lets one writer at a time add to a file. Node has no `flock`, so the lock is a folder beside the file that holds
-// its owner's claim. A writer fills such a folder under another name and renames it, which the system allows only
-// while no other claim is there. A dead owner's claim is removed by its unique name, so nobody can remove a newer one.
+// Lets one writer at a time add to a file. Node has no `flock`, so the lock is a folder beside the file. It holds one
+// file, the *claim*, which is named after its owner.
+//
+// A writer prepares such a folder under another name and renames it into place. The system allows that only while no
+// other claim is there. A dead owner's claim is removed by its unique name, so nobody can remove a newer one by
+// mistake.
 import { createHash } from 'crypto';
 import { BigIntStats, chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'fs';
 import { rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'fs';
@@ -15,7 +18,7 @@ const CLAIM = /^(.+)\.claim$/;
 /** What a claim says if its owner listens on a socket beside it. */
 const LISTENS = 'listens';
 
-/** Nothing shows whether a process on another host lives, so owners also touch their claims this often. */
+/** There is no way to see whether a process on another host is alive, so owners also touch their claims this often. */
 const RENEW_MILLISECONDS = 5_000;
 const EXPIRY_MILLISECONDS = 30_000;
 
@@ -44,7 +47,7 @@ export function busyError(name: string): Error {
 
 async function ownerLives(folder: string, tag: string): Promise<boolean> {
   const claim = claimPath(folder, tag);
-  // A thread that is terminated takes its socket with it, while its process lives on.
+  // A terminated worker thread loses its socket, although its process is still alive.
   if (readFileSync(claim, 'latin1') === LISTENS && !existsSync(join(folder, socketName(tag)))) return false;
   const liveness = await livenessOf(folder, tag);
   if (liveness !== 'unknown') return liveness === 'alive';
@@ -58,7 +61,7 @@ export async function checkNoWriter(name: string, path: string): Promise<void> {
   if (!existsSync(folder)) return;
   const entries = orUndefined(() => readdirSync(folder)) ?? [];
   for (const tag of entries.flatMap((entry) => CLAIM.exec(entry)?.[1] ?? [])) {
-    // An owner that is just now leaving makes the question fail.
+    // ENOENT means that the owner has just released the lock.
     if (await ownerLives(folder, tag).catch((error) => codeOf(error) !== 'ENOENT')) throw busyError(name);
   }
   for (const entry of entries) rmSync(join(folder, entry), { force: true });
@@ -106,8 +109,8 @@ export function lockForWriting(name: string, path: string): Promise<WriterLock> 
 }
 
 /**
- * A hard link has a lock folder of its own, so on Linux a writer also listens on an address that is made of the
- * inode's number and is in no folder. `taken` tells whether another writer has that address.
+ * Locks the inode, because each hard link to a file has its own lock folder. On Linux a writer listens on an abstract
+ * socket that is named after the inode. `taken` tells whether another writer already does.
  */
 export function claimInode({ dev, ino }: BigIntStats): { release(): void; taken: Promise<boolean> } {
   if (process.platform !== 'linux') return { release: () => undefined, taken: Promise.resolve(false) };

@@ -43,7 +43,7 @@ export class EntryPiles {
     }
   }
 
-  /** Makes each run of a pile the kernel's, and calls `visit`. Yields the size of each block when it is done. */
+  /** Loads each run of a pile into the kernel, and calls `visit`. Yields the size of each block when it is done. */
   *read(pile: Pile, visit: () => void): Generator<number, void, undefined> {
     const { memory, format, block } = this;
     for (const stored of blocksOf(pile)) {

@@ -22,9 +22,9 @@ export const MAX_TOP = 1_000_000;
 
 const EXACT_OPTIONS = ['memory', 'threads', 'tempDir', ...KEY_OPTIONS];
 
-/** What every exact job takes. `memory` is 256 MiB and `tempDir` the system's, unless given. */
+/** What every exact job takes. The default `memory` is 256 MiB, and the default `tempDir` is the system's. */
 export interface ExactOptions extends JobOptions, KeyOptions, MemoryOptions, TempOptions {
-  /** From 1, which starts no worker, to 64. The default suits the cores, the memory and the input. */
+  /** From 1 to 64. With 1, no worker is started. The default suits the cores, the memory and the input. */
   threads?: number;
 }
 
@@ -149,7 +149,8 @@ async function runComparing(a: Inputs, b: Inputs, options: CompareOptions, goal:
 }
 
 /**
- * Writes each line that comes more than once, once, in the order in which they first came.
+ * Writes one copy of each repeated line, in order of first appearance.
+ *
  * @example
  * const { repeated } = await findDuplicates('big.txt', { output: process.stdout, count: true });
  */
@@ -158,8 +159,9 @@ export function findDuplicates(inputs: Inputs, options: DuplicatesOptions = {}):
 }
 
 /**
- * Writes each line once, in the order in which they first came. Without `count`, and while the distinct lines fit in
- * `memory`, each is written as it arrives.
+ * Writes one copy of each line, in order of first appearance. Lines are written as they arrive, unless `count` is set
+ * or the distinct lines outgrow `memory`.
+ *
  * @example
  * await uniqueLines('users.csv', { csv: 'email', output: process.stdout });
  */
@@ -189,12 +191,22 @@ export async function countDistinct(inputs: Inputs, options: ExactOptions = {}):
   return (await runExact(new Job(options, EXACT_OPTIONS), { selection: SELECT_NONE }, options, inputs)).distinct;
 }
 
-/** Writes the lines of `a` whose keys are in `b`: each key once, in the order of `a`. It reads `b` first. */
+/**
+ * Writes the lines of `a` whose keys are in `b`: each key once, in the order of `a`. It reads `b` first.
+ *
+ * @example
+ * await intersectLines('signups.txt', 'customers.txt', { output: process.stdout });
+ */
 export function intersectLines(a: Inputs, b: Inputs, options: CompareOptions = {}): Promise<CompareResult> {
   return runComparing(a, b, options, { selection: SELECT_SHARED });
 }
 
-/** Writes the lines of `a` whose keys are not in `b`: each key once, in the order of `a`. It reads `b` first. */
+/**
+ * Writes the lines of `a` whose keys are not in `b`: each key once, in the order of `a`. It reads `b` first.
+ *
+ * @example
+ * await subtractLines('users.csv', 'unsubscribed.csv', { csv: 'email', output: process.stdout });
+ */
 export function subtractLines(a: Inputs, b: Inputs, options: CompareOptions = {}): Promise<CompareResult> {
   return runComparing(a, b, options, { selection: SELECT_NEW });
 }

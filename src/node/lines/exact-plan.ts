@@ -26,7 +26,10 @@ export interface Budget {
 /** A thread's addresses are signed 32-bit integers, and its buffers need some of them. */
 const MAX_TABLE_BYTES = 1664 * MIB;
 const MIN_BUFFER_BYTES = 4 * KIB;
-/** Each of a thread's batches is held twice, and has columns that are larger than it is if its lines are short. */
+/**
+ * The memory for a thread's batches, in batch sizes. Each is held twice, and with short lines its columns outweigh its
+ * text.
+ */
 const BATCHES_OF_MEMORY = 12;
 
 /** `memory` and `inputBytes` are one thread's share. */

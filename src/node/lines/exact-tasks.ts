@@ -43,9 +43,12 @@ interface BatchKeys {
 export type Task =
   | { kind: 'scan'; slot: number; text: Uint8Array }
   | ({ kind: 'count' } & BatchKeys)
-  /** Keeps the selected records of a batch for later, as earlier ones may still be found in the piles. */
+  /**
+   * Keeps the selected records of a batch to print later, since the piles may still yield records that come before
+   * them.
+   */
   | ({ kind: 'hold' } & BatchKeys)
-  /** Begins to count the piles. Held lines are dealt into so many `parts` of all the `positions`. */
+  /** Begins to count the piles. Held lines are divided by position into `parts` equal ranges of the `positions`. */
   | { kind: 'finish'; positions: number; parts: number }
   /** Begins to put held lines in order, into the text of the batch whose slot is the thread's number. */
   | { kind: 'sort'; pile: Pile; stretch: Stretch }
@@ -103,7 +106,8 @@ class ExactWorker {
       Buckets.bytesFor(MAX_PILES, bytes)
     );
     const areas = [...buffers, KeyTable.bytesFor(budget.tableBytes), BatchCopy.bytesFor(batches[0])];
-    // The names in a line of a hosts file share a position, so that it is printed once, unless each has a count.
+    // The names in one line of a hosts file share a position, so that the line is printed once. With counts they do
+    // not.
     const sharesPositions = rules.form === 'hosts' && !goal.withCounts;
     this.formats = formatsFor(setup);
     this.scanners = batches.map(({ columns }) => new KeyScanner(rules, seed, columns));

@@ -1,5 +1,5 @@
 // Hands the work of an exact job to its threads. Each batch is scanned once, by one thread, into memory that all can
-// read. Each then counts the keys whose hashes are its own, so equal keys meet in one thread, in the input's order.
+// read. A key's hash then decides which thread counts it, so equal keys reach the same thread, in the input's order.
 import { randomInt } from 'crypto';
 import { REFERENCE } from '../../kernel/abi/tally';
 import { inBackground, Job } from '../io/job';
@@ -35,7 +35,7 @@ export class ExactTeam {
   ) {
     const length = threads === 1 ? 1 : BATCHES_PER_WORKER * threads;
     this.batches = Array.from({ length }, () => sharedBatch(setup.budget.batchBytes, setup.rules.form !== 'line'));
-    // No result depends on the seed, and a secret one keeps an input from being made to collide.
+    // No result depends on the seed. A random one stops anybody from crafting an input that collides.
     const seed = [randomInt(2 ** 32), randomInt(2 ** 32)] as const;
     this.threads = startThreads(EXACT_WORKER, threads, { ...setup, seed, batches: this.batches, prints: !!writer });
   }

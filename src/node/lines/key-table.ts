@@ -4,7 +4,10 @@ import { MAX_ITEM_BYTES } from '../io/buckets';
 
 const MIN_SLOTS = 64;
 const MAX_LOAD = 0.7;
-/** A full table keeps this many bits for each slot, which stay in the cache long after its index has left it. */
+/**
+ * A full table keeps a summary of its hashes, with this many bits for each slot. It stays in the cache even when the
+ * index is far too large to.
+ */
 const SUMMARY_BITS_PER_SLOT = 4;
 
 /**
@@ -12,7 +15,7 @@ const SUMMARY_BITS_PER_SLOT = 4;
  * open-addressed index of them from the top, so long keys and short ones both fill it.
  */
 export class KeyTable {
-  /** How many keys have come twice, in all the table's uses. */
+  /** How many keys have come more than once. `reset` does not clear it. */
   repeated = 0;
   /** It is larger than `maxBytes`, so that an empty table can take any entry. */
   readonly area: Uint8Array;
@@ -36,7 +39,7 @@ export class KeyTable {
     return this.memory.get(abi.TABLE_SIZE);
   }
 
-  /** Once a key has been turned away, all new ones are. A key is thus counted either here or elsewhere. */
+  /** Once one key has been refused, all new keys are. So each key is counted entirely here or entirely elsewhere. */
   get isFull(): boolean {
     return this.memory.get(abi.TABLE_SUMMARY) !== 0;
   }
@@ -86,7 +89,7 @@ export class KeyTable {
     memory.set(abi.TABLE_LIMIT, words.byteOffset + this.maxBytes - slots * abi.SLOT_BYTES);
   }
 
-  /** Going through the old index in order fills the new one nearly in order, which misses no cache. */
+  /** Reading the old index in order fills the new one nearly in order, which avoids cache misses. */
   private doubleIndex(): void {
     const { words, slots } = this;
     const oldWord = words.length - 6 * slots;

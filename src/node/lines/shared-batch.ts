@@ -35,7 +35,9 @@ export class BatchCopy {
     this.columns = keyColumns(model.selected.length, this.hasRecords, memory.allocate);
   }
 
-  /** Makes each run of one thread's keys the kernel's, and calls `visit`. `first` is the position of the first key. */
+  /**
+   * Loads each run of one thread's keys into the kernel, and calls `visit`. `first` is the position of the first key.
+   */
   forEachRun(
     batch: SharedBatch,
     count: number,

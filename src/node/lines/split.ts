@@ -73,7 +73,7 @@ class ShardWriter {
   private append(shard: number, block: Uint8Array): void {
     const path = join(this.folder, shardName(shard));
     const bytes = this.begun[shard] ? block : Buffer.concat([this.header, block]);
-    // An empty line is no line, and keeps the first real one from passing for a byte order mark or the like.
+    // Begin with an empty line if the first line could be mistaken for a byte order mark or the like. Readers skip it.
     if (!this.begun[shard] && isAmbiguousStart(bytes)) appendFileSync(path, '\n');
     appendFileSync(path, bytes);
     this.begun[shard] = 1;
@@ -81,8 +81,11 @@ class ShardWriter {
 }
 
 /**
- * Deals lines into the files `shard-00000.txt`, `shard-00001.txt`… of a folder, each into number
- * `shardOf(key, shards, seed)`. They replace the shards that the folder has, and nothing else in it.
+ * Splits lines among the files `shard-00000.txt`, `shard-00001.txt`… of a folder. Each goes to number `shardOf(key,
+ * shards, seed)`, so equal keys share a file. Earlier shards in the folder are replaced, and nothing else is.
+ *
+ * @example
+ * const { files } = await splitLines('big.txt', 'shards', { shards: 16 });
  */
 export async function splitLines(
   inputs: Input | readonly Input[],

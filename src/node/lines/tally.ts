@@ -35,7 +35,10 @@ export class Tally {
     this.piles.deal(REFUSED);
   }
 
-  /** Ends the pass at that depth, and makes the passes over its piles. Yields how much of the first piles it reads. */
+  /**
+   * Ends the pass at that depth, and runs a pass over each of its piles. For progress, it yields the bytes read from
+   * the piles of depth 0.
+   */
   *finish(findings: Findings, depth = 0): Generator<number, void, undefined> {
     const { table, piles } = this;
     const countRun = (): void => {
@@ -54,7 +57,7 @@ export class Tally {
     piles.dealer.release();
   }
 
-  /** The keys of a pile agree in the bits that picked it, so each depth hashes with a seed of its own. */
+  /** The keys of one pile share the hash bits that picked it. So each depth hashes them again with another seed. */
   private rehashRefused(depth: number): void {
     const { memory } = this.piles;
     const [low, high] = this.seed;

@@ -21,7 +21,7 @@ export function batchBuffers(message: object): ArrayBuffer[] {
   return text ? [text.buffer] : [];
 }
 
-/** What a job does with each batch. A slot is one of the batches that are under way at a time. */
+/** What a job does with each batch. Up to `slots` batches are in progress at once, each in a numbered slot. */
 export interface BatchSteps {
   readonly slots: number;
   /** A batch has at most this many bytes, or else a single record. */

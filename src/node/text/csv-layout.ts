@@ -71,7 +71,10 @@ function isColumnNumber(name: string, readings: Reading[]): boolean {
   return /^\d+$/.test(name) && !isName;
 }
 
-/** A title leaves cells empty, or is prose with a comma in it, or has an empty line after it. */
+/**
+ * Whether a row may be a title above the header: it has empty cells, is prose with a comma, or has an empty line after
+ * it.
+ */
 function mayBeTitle(row: Row, next: Row, { width, delimiter }: Reading): boolean {
   const isProse = row.text.includes(`${delimiter} `) && !next.text.includes(`${delimiter} `);
   return width === 1 || filledCells(row) !== width || isProse || next.start > row.start + row.text.length + 1;
@@ -85,7 +88,10 @@ function columnsNamed(name: string, { cells }: Row): number[] {
   return exact.length > 0 ? exact : matching;
 }
 
-/** The header is the first row with the name, if all before it can be titles. Else the name is only a value. */
+/**
+ * The header is the first row that has the name, provided that all rows before it can be titles. Otherwise the name is
+ * just a value.
+ */
 function headerIn(reading: Reading, name: string): Row | undefined {
   const { rows, width } = reading;
   const found = rows.findIndex((row) => columnsNamed(name, row).length > 0 && (row.cells.length > 1 || width === 1));
@@ -101,8 +107,8 @@ function unknownColumn(file: string, name: string, { rows, width }: Reading): Er
 }
 
 /**
- * The layout of a file that begins with `text`. It is undefined if there are no rows, or if more of the file is needed
- * to tell, which `isAll` rules out. A header in the first row is enough, so that a slow pipe is answered at once.
+ * The layout of a file that begins with `text`. Returns undefined if there are no rows, or if more text is needed. With
+ * `isAll` it never asks for more. A header in the first row is enough, so that a slow pipe is answered at once.
  */
 export function findLayout(
   { file, text, isAll }: { file: string; text: string; isAll: boolean },

@@ -31,7 +31,7 @@ export async function loadRowReader(comment: string | undefined): Promise<RowRea
       if (!isComment) visit({ cells, text: row, start, malformed: errors.length > 0 });
       start = meta.cursor;
     };
-    // The core parser is the one that can leave an unfinished row for later. Its fast mode is the slower one.
+    // Only the core parser can leave an unfinished row for later. Its `fastMode` is in fact slower here.
     const config = { delimiter, newline: '\n', comments: comment !== delimiter && comment, fastMode: false, step };
     const parser: Parser = new papa.Parser(config as unknown as ParseConfig);
     parser.parse(text, 0, true);
@@ -40,7 +40,7 @@ export async function loadRowReader(comment: string | undefined): Promise<RowRea
   };
 }
 
-/** A cell without the blanks around it. After a blank, the parser takes quotes for text, so they are removed here. */
+/** A cell without the blanks around it. The parser treats quotes after a blank as text, so they are removed here. */
 export function valueOf(cell: string): string {
   const value = trimBlanks(cell);
   return cell[0] === ' ' && /^".*"$/.test(value) ? value.slice(1, -1).replace(/""/g, '"') : value;

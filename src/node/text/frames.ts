@@ -1,5 +1,5 @@
-// Keys that a parser has found travel in frames, since they need not be a part of their record's text.
-// A frame is the record and then each key, all after their lengths. The record's length is stored inverted.
+// Parsers pass keys on in *frames*, since a key need not be a substring of its record. A frame is the record and then
+// its keys, each preceded by its length. The record's length is stored as `~length`, to tell it from a key's.
 import { isBlank } from '../../kernel/js/lines';
 import { KIB, MIB } from '../io/job';
 import { MAX_LINE_BYTES } from './text';

@@ -6,7 +6,7 @@ import { modeOf } from '../../kernel/keys/lines';
 
 /** How a job reads its text. Give at most one of `field`, `csv`, `json`, `hosts` and `wholeLine`. */
 export interface KeyOptions {
-  /** What `TextDecoder` is to read the text as, such as `'latin1'` or `'utf-16le'`, or `'bytes'` for any bytes. */
+  /** An encoding that `TextDecoder` knows, such as `'latin1'` or `'utf-16le'`, or `'bytes'` for any bytes. */
   encoding?: string;
   /** Lines that begin with this, after any blanks, are skipped. */
   comment?: string;
@@ -96,7 +96,7 @@ export function filterKeyRules(options: KeyOptions & { trim?: boolean }): KeyRul
 
 /** The rules for jobs that copy lines through. Unless an encoding is named, they take any bytes and change none. */
 export function exactKeyRules(options: KeyOptions): KeyRules {
-  // Blanks after a comma are part of how a CSV file was typed, and not of its values.
+  // Only CSV is trimmed, because blanks after a comma are not part of the value.
   const rules = { ...filterKeyRules({ ...options, trim: options.csv !== undefined }), refusesRecords: false };
   const { form, encoding = 'bytes' } = rules;
   if (encoding !== 'bytes' || form === 'json') return rules;

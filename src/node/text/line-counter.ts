@@ -1,4 +1,4 @@
-/** What splitting a chunk of text came to. */
+/** The outcome of splitting a chunk of text. */
 export interface Scanned {
   /** How many lines were passed: all of the chunk's, or those before the fault. */
   readonly lines: number;
@@ -30,7 +30,9 @@ export function lineError(name: string, line: number, problem: string): Error {
   return new RangeError(`${name}: line ${line} ${problem}`);
 }
 
-/** Follows one input, to name the line of a fault. Whoever splits a chunk knows only the lines within it. */
+/**
+ * Counts the lines of one input, so that an error can give its line number. A chunk's scanner knows only its own lines.
+ */
 export class LineCounter {
   private lines = 0;
 

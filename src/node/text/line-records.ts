@@ -36,8 +36,8 @@ function withNumbersAsStrings(json: string): string {
 }
 
 /**
- * A quick way to the text of the number that a member with this name is known to hold. It gives undefined unless
- * just one number follows such a name, and no escape can hide another.
+ * A quick way to get the original text of the number in the member with this name. It gives undefined if the name comes
+ * before more than one number, or if a `\u` escape could hide another such name.
  */
 function soleNumberAfter(name: string): (json: string) => string | undefined {
   if (!/^[a-z_]\w*$/i.test(name)) return () => undefined;

@@ -29,7 +29,7 @@ function write(output: NodeJS.WritableStream, bytes: Uint8Array): Promise<void> 
   return new Promise((resolve, reject) => {
     output.write(bytes, (error) => {
       if (!error) return resolve();
-      // The stream is about to emit the same error, which unheard would end the process.
+      // The stream is about to emit the same error. Without a listener, that would end the process.
       output.once('error', () => undefined);
       reject(error);
     });
@@ -99,7 +99,7 @@ export class LineWriter {
     // Any other stream may keep the bytes after it has called back.
     if ((output as { fd?: number }).fd !== STDOUT) return this.job.waitFor(write(output, Buffer.from(bytes)));
     try {
-      // Node's own stream takes a short write to a file for a whole one, so a full disk could go unnoticed.
+      // Node's own stream ignores a short write to a file, so a full disk could go unnoticed.
       if (fstatSync(STDOUT).isFile()) writeFileSync(STDOUT, bytes);
       else await this.job.waitFor(write(output, bytes));
     } catch (error) {

@@ -1,4 +1,5 @@
-// Stops a filter from being made of whole records, which no key would ever match.
+// Refuses a CSV, JSON Lines or hosts file that is given as a plain list. A filter of its whole lines would match no
+// key.
 import { isIP } from 'net';
 import { KIB } from '../io/job';
 import { hostsWords } from './line-records';

@@ -14,7 +14,7 @@ import { hostsKeys, jsonKeys, LineParser } from './line-records';
 import { checkIsPlainList } from './plain-list';
 import { readText } from './text';
 
-/** Parsing makes strings. Those of a small chunk die young, which costs the garbage collector little. */
+/** Parsing makes strings. With small chunks they are short-lived, which costs the garbage collector little. */
 const PARSED_CHUNK_BYTES = 48 * KIB;
 
 /** What the heap grows by nonetheless. */
@@ -32,7 +32,7 @@ export function memoryBesideReader(memory: number, rules: KeyRules): number {
 /** Whole records of one input. The bytes are valid only until the next chunk is asked for. */
 export interface Chunk {
   readonly bytes: Uint8Array;
-  /** To be told what scanning the bytes came to. All the chunks of one input have the same counter. */
+  /** Must be given the result of scanning the bytes. All the chunks of one input have the same counter. */
   readonly counter: LineCounter;
 }
 
