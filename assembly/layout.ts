@@ -1,5 +1,5 @@
 // Where a key's 64-bit hash puts its bits. docs/formats.md specifies it; saved filters depend on it.
-import { PAGE_LINES } from '../src/kernel/abi/memory-map';
+import { CACHE_LINES_PER_PAGE } from '../src/kernel/abi/memory-map';
 
 @inline
 export function mix(value: u32): u32 {
@@ -16,7 +16,7 @@ export function pageOf(high: u32, lines: u64): u32 {
 
 @inline
 export function linesInPage(page: u32, lines: u64): u32 {
-  return <u32>min<u64>(PAGE_LINES, lines - <u64>page * PAGE_LINES);
+  return <u32>min<u64>(CACHE_LINES_PER_PAGE, lines - <u64>page * CACHE_LINES_PER_PAGE);
 }
 
 /** Each visit of a key has a 32-bit state. The first visit's state is the low half of the key's hash. */

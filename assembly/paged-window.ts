@@ -1,6 +1,6 @@
 // The window of a paged filter that a module works on. The modules for bits and for counters both use this file, with
 // different cell sizes.
-import { DATA, LINE_BYTES, PAGE_BYTES } from '../src/kernel/abi/memory-map';
+import { DATA, CACHE_LINE_BYTES, PAGE_BYTES } from '../src/kernel/abi/memory-map';
 import { CACHED_BYTES } from '../src/kernel/abi/probing';
 import { lineOf, linesInPage, nextLineState, pageOf } from './layout';
 import { ADDRESSES, fetchAhead } from './probing';
@@ -11,8 +11,8 @@ export const OUTSIDE: usize = 0;
 export const FETCH_KEYS: u32 = 64;
 
 export let seed: u32 = 0;
-export let linesPerKey: u32 = 0;
-export let probesPerLine: u32 = 0;
+export let visitsPerKey: u32 = 0;
+export let probesPerVisit: u32 = 0;
 export let fetching = false;
 export let filterLines: u64 = 0;
 export let firstPage: u32 = 0;
@@ -29,8 +29,8 @@ export function setWindow(
   probes: u32
 ): void {
   seed = hashSeed;
-  linesPerKey = lines;
-  probesPerLine = probes;
+  visitsPerKey = lines;
+  probesPerVisit = probes;
   fetching = byteLength > CACHED_BYTES;
   filterLines = <u64>cells >> 9;
   firstPage = <u32>(firstByte / (PAGE_BYTES * cellBits));
@@ -45,7 +45,7 @@ export function setWindow(
 export function lineAddress(cellBits: u32, state: u32, high: u32, lines: u64, first: u32, pages: u32): usize {
   const page = pageOf(high, lines);
   if (page - first >= pages) return OUTSIDE;
-  return DATA + ((page - first) * PAGE_BYTES + lineOf(state, linesInPage(page, lines)) * LINE_BYTES) * cellBits;
+  return DATA + ((page - first) * PAGE_BYTES + lineOf(state, linesInPage(page, lines)) * CACHE_LINE_BYTES) * cellBits;
 }
 
 /**
@@ -67,5 +67,5 @@ export function locateVisits(cellBits: u32, hashes: usize, count: u32, visits: u
       if (--left == 0) break;
     }
   }
-  if (fetching) fetchAhead(count * visits, LINE_BYTES * cellBits);
+  if (fetching) fetchAhead(count * visits, CACHE_LINE_BYTES * cellBits);
 }

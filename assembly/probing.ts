@@ -3,7 +3,7 @@
 // Hot loops keep whole addresses and their settings in local variables. Where V8 checks bounds in code, as Node 16 does
 // on Arm, a load from a large constant plus an index takes nine instructions, and one from a variable takes three. And
 // after any store, V8 reads a global variable from memory again.
-import { LINE_BYTES, STATE } from '../src/kernel/abi/memory-map';
+import { CACHE_LINE_BYTES, STATE } from '../src/kernel/abi/memory-map';
 import { PROBE_WORK } from '../src/kernel/abi/probing';
 
 /** From the XXH64 module in the same memory. It hashes the start of TEXT into HASHES, and returns the low half. */
@@ -16,8 +16,8 @@ export const ADDRESSES = PROBE_WORK + 6 * 1024;
 @inline
 function touch(address: usize, bytes: u32): u32 {
   const first = <u32>load<u8>(address);
-  if (bytes <= <u32>LINE_BYTES) return first;
-  return first ^ load<u8>(address + LINE_BYTES) ^ load<u8>(address + 2 * LINE_BYTES) ^ load<u8>(address + 3 * LINE_BYTES);
+  if (bytes <= <u32>CACHE_LINE_BYTES) return first;
+  return first ^ load<u8>(address + CACHE_LINE_BYTES) ^ load<u8>(address + 2 * CACHE_LINE_BYTES) ^ load<u8>(address + 3 * CACHE_LINE_BYTES);
 }
 
 /**

@@ -51,12 +51,12 @@ console.log(
   '\n'
 );
 const [filter, wasmTime] = run('wasm', listed, harmless, keys || 1);
-const [twin, jsTime] = run('js', listed, harmless, keys || 1);
+const [jsFilter, jsTime] = run('js', listed, harmless, keys || 1);
 const wrong = countOnes(filter.hasLines(harmless));
 
 console.log(`
 WASM is ${(jsTime / wasmTime).toFixed(1)}× as fast as JS, and their bits are ${
-  filter.equals(twin) ? 'the same' : 'DIFFERENT'
+  filter.equals(jsFilter) ? 'the same' : 'DIFFERENT'
 }.
 Size:             ${count(filter.byteLength)} bytes, from ${count(listed.length)} bytes of text
 Listed, found:    ${count(countOnes(filter.hasLines(listed)))} of ${count(keys)}

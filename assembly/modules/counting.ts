@@ -2,8 +2,8 @@
 import { ANSWERS, HASHES } from '../../src/kernel/abi/memory-map';
 import { ADD, DELETE, TEST } from '../../src/kernel/abi/probing';
 import { nextLineState, nextProbe } from '../layout';
-import { FETCH_KEYS, fetching, filterLines, firstPage, lineAddress, linesPerKey, locateVisits } from '../paged-window';
-import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
+import { FETCH_KEYS, fetching, filterLines, firstPage, lineAddress, visitsPerKey, locateVisits } from '../paged-window';
+import { OUTSIDE, pageCount, probesPerVisit, seed, setWindow } from '../paged-window';
 import { hashKey } from '../probing';
 
 const COUNTER_BITS = 4;
@@ -46,10 +46,10 @@ function visitCounters(line: usize, probe: u32, probes: u32, action: u32): u32 {
 @inline
 function visitKey(state: u32, high: u32, action: u32): u32 {
   let present: u32 = 1;
-  for (let left = linesPerKey; ; state = nextLineState(state, high)) {
+  for (let left = visitsPerKey; ; state = nextLineState(state, high)) {
     const line = lineAddress(COUNTER_BITS, state, high, filterLines, firstPage, pageCount);
     if (line == OUTSIDE) break;
-    present &= visitCounters(line, state, probesPerLine, action);
+    present &= visitCounters(line, state, probesPerVisit, action);
     if (--left == 0) break;
   }
   return present;
@@ -70,7 +70,7 @@ export function probeRun(action: u32, count: u32): u32 {
   let presentKeys: u32 = 0;
   for (let key: u32 = 0; key < count; key++) {
     if (key % FETCH_KEYS == 0 && fetching) {
-      locateVisits(COUNTER_BITS, HASHES + (key << 3), min(count - key, FETCH_KEYS), linesPerKey);
+      locateVisits(COUNTER_BITS, HASHES + (key << 3), min(count - key, FETCH_KEYS), visitsPerKey);
     }
     const hash = load<u64>(key << 3, HASHES);
     const present = probeHash(action, <u32>hash, <u32>(hash >> 32));

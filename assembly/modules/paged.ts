@@ -5,8 +5,8 @@ import { joinHalves } from '../hashes/staged';
 import { nextLineState } from '../layout';
 import { visitLine } from '../paged-bits';
 import { FACTORS, POWERS, prepareVectors, testLine } from '../paged-vectors';
-import { FETCH_KEYS, fetching, locateVisits, filterLines, firstPage, lineAddress, linesPerKey } from '../paged-window';
-import { OUTSIDE, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
+import { FETCH_KEYS, fetching, locateVisits, filterLines, firstPage, lineAddress, visitsPerKey } from '../paged-window';
+import { OUTSIDE, pageCount, probesPerVisit, seed, setWindow } from '../paged-window';
 import { ADDRESSES, hashKey } from '../probing';
 
 /**
@@ -24,12 +24,12 @@ export function configure(firstByte: f64, byteLength: f64, hashSeed: u32, bits: 
 /** The build without SIMD also calls this for each key of a run, which keeps that build small. */
 export function probeHash(action: u32, state: u32, high: u32): u32 {
   let present: u32 = 1;
-  for (let left = linesPerKey; ; state = nextLineState(state, high)) {
+  for (let left = visitsPerKey; ; state = nextLineState(state, high)) {
     const line = lineAddress(1, state, high, filterLines, firstPage, pageCount);
     if (line == OUTSIDE) break;
-    if (action != TEST) present &= visitLine(line, state, probesPerLine, ADD);
+    if (action != TEST) present &= visitLine(line, state, probesPerVisit, ADD);
     else if (ASC_FEATURE_SIMD) present = testLine(line, state, v128.load(FACTORS), v128.load(FACTORS + 16), v128.load(POWERS));
-    else present = visitLine(line, state, probesPerLine, TEST);
+    else present = visitLine(line, state, probesPerVisit, TEST);
     if (--left == 0 || (action == TEST && !present)) break;
   }
   return present;
@@ -74,7 +74,7 @@ function testInRounds(count: u32): u32 {
   const backFactors = v128.load(FACTORS + 16);
   const powers = v128.load(POWERS);
   let candidates: usize = HASHES;
-  for (let left = linesPerKey; left--; candidates = CANDIDATES) {
+  for (let left = visitsPerKey; left--; candidates = CANDIDATES) {
     locate(candidates, count, 1);
     const firstRound = candidates == HASHES;
     let kept: usize = CANDIDATES;
@@ -102,8 +102,8 @@ function testInRounds(count: u32): u32 {
 
 /** Goes key by key, since whether a key is new depends on the keys before it. */
 function visitKeys(action: u32, from: u32, to: u32): u32 {
-  const visits = linesPerKey;
-  const probes = probesPerLine;
+  const visits = visitsPerKey;
+  const probes = probesPerVisit;
   let presentKeys: u32 = 0;
   for (let key = from, address: usize = ADDRESSES; key < to; key++) {
     const hash = load<u64>(HASHES + (key << 3));
@@ -127,12 +127,12 @@ function visitKeys(action: u32, from: u32, to: u32): u32 {
 
 export function probeRun(action: u32, count: u32): u32 {
   if (ASC_FEATURE_SIMD) {
-    if (action == TEST) return linesPerKey == 1 && !fetching ? testAtOnce(count) : testInRounds(count);
+    if (action == TEST) return visitsPerKey == 1 && !fetching ? testAtOnce(count) : testInRounds(count);
   }
   let presentKeys: u32 = 0;
   for (let from: u32 = 0; from < count; from += FETCH_KEYS) {
     const to = min(count, from + FETCH_KEYS);
-    if (ASC_FEATURE_SIMD || fetching) locate(HASHES + (from << 3), to - from, linesPerKey);
+    if (ASC_FEATURE_SIMD || fetching) locate(HASHES + (from << 3), to - from, visitsPerKey);
     presentKeys += visitKeys(action, from, to);
   }
   return presentKeys;

@@ -1,11 +1,11 @@
 // Implements RollingKernel (src/kernel/probing/rolling.ts): several paged filters, the planes, whose cache lines alternate.
-import { ANSWERS, DATA, HASHES, LINE_BYTES, PAGE_BYTES } from '../../src/kernel/abi/memory-map';
+import { ANSWERS, DATA, HASHES, CACHE_LINE_BYTES, PAGE_BYTES } from '../../src/kernel/abi/memory-map';
 import { ADD, PROBE_WORK, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
 import { lineOf, linesInPage, nextLineState, pageOf } from '../layout';
 import { visitLine } from '../paged-bits';
 import { FACTORS, POWERS, prepareVectors, testLine } from '../paged-vectors';
-import { fetching, filterLines, firstPage, linesPerKey, pageCount, probesPerLine, seed, setWindow } from '../paged-window';
+import { fetching, filterLines, firstPage, visitsPerKey, pageCount, probesPerVisit, seed, setWindow } from '../paged-window';
 import { ADDRESSES, fetchAhead, hashKey } from '../probing';
 
 /** Counts the added keys by the age that they had before: a uint32 for each age. */
@@ -61,8 +61,8 @@ function visitKeys(written: u32, hashes: usize, ages: usize, count: u32): void {
   const lines = filterLines;
   const first = firstPage;
   const pages = pageCount;
-  const visits = linesPerKey;
-  const probes = probesPerLine;
+  const visits = visitsPerKey;
+  const probes = probesPerVisit;
   const planeCount = planes;
   const newestPlane = newest;
   const live = livePlanes;
@@ -83,7 +83,7 @@ function visitKeys(written: u32, hashes: usize, ages: usize, count: u32): void {
         let present: u32 = 1;
         for (let left = visits, state = <u32>hash + plane; ; ) {
           state = nextLineState(state, high);
-          const line = tile + (lineOf(state, pageLines) * planeCount + plane) * LINE_BYTES;
+          const line = tile + (lineOf(state, pageLines) * planeCount + plane) * CACHE_LINE_BYTES;
           if (age < written) present &= visitLine(line, state, probes, ADD);
           else if (!ASC_FEATURE_SIMD) present = visitLine(line, state, probes, TEST);
           else present = testLine(line, state, frontFactors, backFactors, powers);
@@ -119,7 +119,7 @@ function fetchKeys(written: u32, hashes: usize, count: u32): void {
   const lines = filterLines;
   const first = firstPage;
   const pages = pageCount;
-  const visits = linesPerKey;
+  const visits = visitsPerKey;
   const planeCount = planes;
   const newestPlane = newest;
   const live = livePlanes;
@@ -134,11 +134,11 @@ function fetchKeys(written: u32, hashes: usize, count: u32): void {
     for (let age: u32 = 0, plane = newestPlane; age < live; age++, plane = olderPlane(plane, planeCount)) {
       for (let left = age < written ? visits : 1, state = <u32>hash + plane; left > 0; left--, at += 4) {
         state = nextLineState(state, high);
-        store<u32>(at, tile + (lineOf(state, pageLines) * planeCount + plane) * LINE_BYTES);
+        store<u32>(at, tile + (lineOf(state, pageLines) * planeCount + plane) * CACHE_LINE_BYTES);
       }
     }
   }
-  fetchAhead(<u32>(at - ADDRESSES) >> 2, LINE_BYTES);
+  fetchAhead(<u32>(at - ADDRESSES) >> 2, CACHE_LINE_BYTES);
 }
 
 export function ageOf(low: u32, high: u32): u32 {

@@ -1,12 +1,12 @@
 // Adds to a paged filter in a memory that several threads use at once. src/kernel/js/shared.ts is its JS form, and
 // explains the claims. It takes one hash a call, because a list of hashes in that memory would be shared by all
 // threads.
-import { LINE_BYTES } from '../../src/kernel/abi/memory-map';
+import { CACHE_LINE_BYTES } from '../../src/kernel/abi/memory-map';
 import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../../src/kernel/abi/probing';
 import { joinHalves } from '../hashes/staged';
 import { nextLineState } from '../layout';
 import { visitLine } from '../paged-bits';
-import { filterLines, firstPage, lineAddress, linesPerKey, OUTSIDE, pageCount, probesPerLine } from '../paged-window';
+import { filterLines, firstPage, lineAddress, visitsPerKey, OUTSIDE, pageCount, probesPerVisit } from '../paged-window';
 import { setWindow } from '../paged-window';
 
 export function configure(firstByte: f64, byteLength: f64, seed: u32, bits: f64, lines: u32, probes: u32): void {
@@ -16,10 +16,10 @@ export function configure(firstByte: f64, byteLength: f64, seed: u32, bits: f64,
 @inline
 function visitKey(action: u32, state: u32, high: u32): u32 {
   let present: u32 = 1;
-  for (let left = linesPerKey; ; state = nextLineState(state, high)) {
+  for (let left = visitsPerKey; ; state = nextLineState(state, high)) {
     const line = lineAddress(1, state, high, filterLines, firstPage, pageCount);
     if (line == OUTSIDE) break;
-    present &= visitLine(line, state, probesPerLine, action);
+    present &= visitLine(line, state, probesPerVisit, action);
     if (--left == 0) break;
   }
   return present;
@@ -30,7 +30,7 @@ function setBits(low: u32, high: u32): void {
 }
 
 export function addHash(low: u32, high: u32): u32 {
-  const slot = (low % CLAIM_COUNT) * LINE_BYTES;
+  const slot = (low % CLAIM_COUNT) * CACHE_LINE_BYTES;
   const claim = joinHalves(low | 1, high);
   let found: u64;
   do {

@@ -8,7 +8,7 @@ import { INSPECT, summarize } from '../inspect';
 import { BackendOptions, backendOf } from '../kernel/backend';
 import { Block } from '../kernel/memory/block';
 import type { Backend } from '../kernel/interfaces';
-import { AND, AND_NOT, LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
+import { AND, AND_NOT, CACHE_LINE_BYTES, OR, XOR } from '../kernel/abi/memory-map';
 import { blocksEqual, combine, invert, popcount, popcountCombined } from '../kernel/memory/words';
 import { BitmapOptions, checkBitOrder, copyBitmap, FromBitmapOptions } from './bitmap';
 import { bitArrayCodec, contentsOfBits, MAX_LENGTH } from './codec';
@@ -237,9 +237,9 @@ export class BitArray implements Iterable<number> {
 
   /** Flips every bit. */
   not(): this {
-    const lines = Math.ceil(this.byteLength / LINE_BYTES);
+    const lines = Math.ceil(this.byteLength / CACHE_LINE_BYTES);
     invert(this.block, lines);
-    fillRange(this.block, false, this.size, lines * LINE_BYTES * 8);
+    fillRange(this.block, false, this.size, lines * CACHE_LINE_BYTES * 8);
     this.ranker = undefined;
     return this;
   }

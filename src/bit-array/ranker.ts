@@ -1,4 +1,4 @@
-import { LINE_BITS } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS } from '../kernel/abi/memory-map';
 import type { Block } from '../kernel/memory/block';
 import { countRange, selectBit, wordOf } from './ranges';
 import { GROUP_WORDS, RankIndex } from './rank-index';
@@ -63,7 +63,7 @@ export class Ranker {
     const { groups } = this;
     const price = (this.index?.staleGroups ?? groups) * GROUP_WORDS + groups * WORDS_PER_TOTAL;
     if ((this.scannedWords += scannedBits / 32) < PATIENCE * price) return undefined;
-    this.index ??= new RankIndex(this.block, Math.ceil(this.length / LINE_BITS));
+    this.index ??= new RankIndex(this.block, Math.ceil(this.length / CACHE_LINE_BITS));
     this.index.refresh();
     this.scannedWords = this.changes = 0;
     return (this.current = this.index);

@@ -1,6 +1,6 @@
 // The error rate of the paged layout. Keys fall unevenly on pages and cache lines. The crowded ones add more errors
 // than the sparse ones save, so the textbook formula would promise too low a rate.
-import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, CACHE_LINES_PER_PAGE } from '../kernel/abi/memory-map';
 import type { Geometry } from '../kernel/probing/layout';
 
 /**
@@ -11,7 +11,7 @@ const SAME_LINE_PENALTY = 0.25;
 
 /** The chance that one visit to a cache line leaves `bits` given bits of it untouched. */
 function missChance(bits: number, probes: number): number {
-  return (1 - bits / LINE_BITS) ** probes;
+  return (1 - bits / CACHE_LINE_BITS) ** probes;
 }
 
 /**
@@ -22,7 +22,9 @@ function exclusionWeights(probes: number): number[] {
   let weights = [1];
   for (let probe = 0; probe < probes; probe++) {
     const old = [...weights, 0];
-    weights = old.map((weight, s) => weight * (1 - s / LINE_BITS) - (s && old[s - 1] * (1 - (s - 1) / LINE_BITS)));
+    weights = old.map(
+      (weight, s) => weight * (1 - s / CACHE_LINE_BITS) - (s && old[s - 1] * (1 - (s - 1) / CACHE_LINE_BITS))
+    );
   }
   return weights;
 }
@@ -46,30 +48,32 @@ function poissonMean(mean: number, f: (value: number) => number): number {
 }
 
 /** The expected error rate of a paged filter that holds `keys` keys, more than 0. */
-export function pagedErrorRate({ bits, linesPerKey, probesPerLine }: Geometry, keys: number): number {
-  const lines = bits / LINE_BITS;
-  const weights = exclusionWeights(probesPerLine);
+export function pagedErrorRate({ bits, visitsPerKey, probesPerVisit }: Geometry, keys: number): number {
+  const lines = bits / CACHE_LINE_BITS;
+  const weights = exclusionWeights(probesPerVisit);
 
   const rateInPages = (pageLines: number): number => {
-    const logClear = weights.map((_, s) => linesPerKey * Math.log1p((missChance(s, probesPerLine) - 1) / pageLines));
+    const logClear = weights.map((_, s) => visitsPerKey * Math.log1p((missChance(s, probesPerVisit) - 1) / pageLines));
     const rateWith = (pageKeys: number): number =>
-      Math.abs(weights.reduce((sum, weight, s) => sum + weight * Math.exp(pageKeys * logClear[s]), 0)) ** linesPerKey;
+      Math.abs(weights.reduce((sum, weight, s) => sum + weight * Math.exp(pageKeys * logClear[s]), 0)) ** visitsPerKey;
     const rate = pageLines === lines ? rateWith(keys) : poissonMean((keys * pageLines) / lines, rateWith);
-    return rate * (1 + SAME_LINE_PENALTY / pageLines) ** ((linesPerKey * (linesPerKey - 1)) / 2);
+    return rate * (1 + SAME_LINE_PENALTY / pageLines) ** ((visitsPerKey * (visitsPerKey - 1)) / 2);
   };
 
-  const lastLines = lines % PAGE_LINES;
+  const lastLines = lines % CACHE_LINES_PER_PAGE;
   const wholeLines = lines - lastLines;
   const rate =
-    ((wholeLines && wholeLines * rateInPages(PAGE_LINES)) + (lastLines && lastLines * rateInPages(lastLines))) / lines;
+    ((wholeLines && wholeLines * rateInPages(CACHE_LINES_PER_PAGE)) +
+      (lastLines && lastLines * rateInPages(lastLines))) /
+    lines;
   // An absent key can also have exactly the same hash as a present one.
   return Math.min(1, rate + keys / 2 ** 64);
 }
 
 /** The chance that adding a key sets a given bit. */
-export function chanceOfSetting({ layout, bits, linesPerKey, probesPerLine }: Geometry): number {
-  if (layout === 'textbook') return 1 - (1 - 1 / bits) ** linesPerKey;
-  const pageLines = Math.min(PAGE_LINES, bits / LINE_BITS);
-  const inPage = 1 - (1 + (missChance(1, probesPerLine) - 1) / pageLines) ** linesPerKey;
-  return (inPage * pageLines * LINE_BITS) / bits;
+export function chanceOfSetting({ layout, bits, visitsPerKey, probesPerVisit }: Geometry): number {
+  if (layout === 'textbook') return 1 - (1 - 1 / bits) ** visitsPerKey;
+  const pageLines = Math.min(CACHE_LINES_PER_PAGE, bits / CACHE_LINE_BITS);
+  const inPage = 1 - (1 + (missChance(1, probesPerVisit) - 1) / pageLines) ** visitsPerKey;
+  return (inPage * pageLines * CACHE_LINE_BITS) / bits;
 }

@@ -11,8 +11,8 @@ const SAMPLE_BYTES = 16 * 1024;
 /** Above this share of the limit, the sample is not trusted and every cell is counted. */
 const NEARLY_FULL = 0.9;
 
-export function storePlanOf(layout: Layout, { bits, linesPerKey, probesPerLine, seed }: Shape): StorePlan {
-  const parameters = [bits, linesPerKey, probesPerLine];
+export function storePlanOf(layout: Layout, { bits, visitsPerKey, probesPerVisit, seed }: Shape): StorePlan {
+  const parameters = [bits, visitsPerKey, probesPerVisit];
   return { layout, cellCount: bits, seed, parameters, tileBytes: PAGE_BYTES * layout.cells.bits };
 }
 

@@ -37,8 +37,8 @@ export function fullShareOf(geometry: Geometry, room: number): number {
 }
 
 /** The fewest keys that can fill this share of a filter's cells. No key takes more cells than it has probes. */
-export function fewestKeysIn({ bits, linesPerKey, probesPerLine }: Geometry, share: number): number {
-  return (share * bits) / (linesPerKey * probesPerLine);
+export function fewestKeysIn({ bits, visitsPerKey, probesPerVisit }: Geometry, share: number): number {
+  return (share * bits) / (visitsPerKey * probesPerVisit);
 }
 
 /** How many new keys a filter may take before the next count, if this share of its cells is left to fill. */

@@ -2,7 +2,7 @@
 // class does not refer to this, so a bundle that only uses the class does not carry it.
 import type { Codec } from '../format/codec';
 import type { HeaderFields } from '../format/header';
-import { LINE_BITS, PAGE_BYTES } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, PAGE_BYTES } from '../kernel/abi/memory-map';
 import { pageOf, spread } from '../kernel/js/layout';
 import type { Layout, StorePlan } from '../kernel/probing/layout';
 import type { Store } from '../kernel/probing/store';
@@ -79,15 +79,15 @@ export interface FilterKind {
  * @internal
  */
 export function lookupOfShape(layout: Layout, shape: Shape): SectionLookup {
-  const { bits, linesPerKey } = shape;
+  const { bits, visitsPerKey } = shape;
   const plan = storePlanOf(layout, shape);
   if (shape.layout === 'textbook') {
     const pageOfBit = (low: number, high: number, index: number): number =>
       Math.floor(spread(low, high, index, bits) / (8 * PAGE_BYTES));
-    return { plan, pagesPerKey: linesPerKey, scattered: true, pageOf: pageOfBit };
+    return { plan, pagesPerKey: visitsPerKey, scattered: true, pageOf: pageOfBit };
   }
   const tilePages = layout.cells.bits;
-  const lines = bits / LINE_BITS;
+  const lines = bits / CACHE_LINE_BITS;
   return {
     plan,
     pagesPerKey: tilePages,
@@ -108,8 +108,8 @@ export function singleStoreKind(codec: FilterKind['codec'], layoutOf: (shape: Sh
       return [lookupOfShape(layoutOf(shape), shape)];
     },
     factsOf(header) {
-      const { layout, bits, linesPerKey, probesPerLine } = shapeInHeader(header);
-      return { layout, bits, hashes: linesPerKey * probesPerLine, ...targetInHeader(header) };
+      const { layout, bits, visitsPerKey, probesPerVisit } = shapeInHeader(header);
+      return { layout, bits, hashes: visitsPerKey * probesPerVisit, ...targetInHeader(header) };
     },
     estimatesOf(header, [inUse]) {
       const shape = shapeInHeader(header);

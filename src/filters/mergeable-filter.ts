@@ -27,7 +27,7 @@ export abstract class MergeableFilter extends Filter {
 
   /** How many bits or counters a key sets. */
   get hashes(): number {
-    return this[ENGINE].shape.linesPerKey * this[ENGINE].shape.probesPerLine;
+    return this[ENGINE].shape.visitsPerKey * this[ENGINE].shape.probesPerVisit;
   }
 
   /** The memory that the bits or counters take. */

@@ -1,5 +1,5 @@
 import { checkInteger, checkOptions, checkRate, rangeError } from '../check';
-import { LINE_BITS, PAGE_LINES } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, CACHE_LINES_PER_PAGE } from '../kernel/abi/memory-map';
 import type { Geometry } from '../kernel/probing/layout';
 import { pagedErrorRate } from './error-model';
 
@@ -42,21 +42,21 @@ let lastPlan: { capacity: number; errorRate: number; geometry: Geometry } | unde
 
 function searchGeometry(capacity: number, errorRate: number): Geometry {
   const idealHashes = -Math.log2(errorRate);
-  const linesPerKey = Math.ceil(idealHashes / HASHES_PER_LINE);
+  const visitsPerKey = Math.ceil(idealHashes / HASHES_PER_LINE);
   // Because some cache lines are crowded, slightly fewer probes than the textbook's are best.
-  const probesPerLine = Math.max(1, Math.round((0.95 * idealHashes) / linesPerKey + 0.18));
-  const hashes = linesPerKey * probesPerLine;
+  const probesPerVisit = Math.max(1, Math.round((0.95 * idealHashes) / visitsPerKey + 0.18));
+  const hashes = visitsPerKey * probesPerVisit;
   // Plan for some extra keys, so that each filter meets the rate and not just the average filter. Small filters vary
   // most, and there the extra memory is cheap. Filters with few hashes hardly vary.
   const deviations = capacity < 10_000 ? 2 : Math.min(1, hashes / 6);
   const keys = capacity * 1.004 + deviations * Math.sqrt(capacity);
 
   // Start at the textbook size, which is too small, and take steps that do not overshoot.
-  let lines = (-hashes * keys) / Math.log1p(-(errorRate ** (1 / hashes))) / LINE_BITS;
+  let lines = (-hashes * keys) / Math.log1p(-(errorRate ** (1 / hashes))) / CACHE_LINE_BITS;
   for (;;) {
-    const unit = lines > WHOLE_PAGES_FROM_LINES ? PAGE_LINES : 1;
+    const unit = lines > WHOLE_PAGES_FROM_LINES ? CACHE_LINES_PER_PAGE : 1;
     lines = Math.ceil(lines / unit) * unit;
-    const geometry: Geometry = { layout: 'paged', bits: lines * LINE_BITS, linesPerKey, probesPerLine };
+    const geometry: Geometry = { layout: 'paged', bits: lines * CACHE_LINE_BITS, visitsPerKey, probesPerVisit };
     if (geometry.bits > MAX_FILTER_BITS) {
       throw new RangeError(`capacity ${capacity} at errorRate ${errorRate} needs more than the limit of 256 GiB`);
     }
@@ -92,7 +92,7 @@ export function planBloom(target: BloomTarget): BloomPlan {
   return {
     bits: geometry.bits,
     bytes: geometry.bits / 8,
-    hashes: geometry.linesPerKey * geometry.probesPerLine,
+    hashes: geometry.visitsPerKey * geometry.probesPerVisit,
     errorRate: pagedErrorRate(geometry, capacity),
   };
 }

@@ -1,7 +1,7 @@
 // The header of a plain or counting filter: its shape, and then its target if it has one.
 import type { Codec, Contents, Section } from '../format/codec';
 import { HeaderFields, impossibleHeader, isCount, Kind } from '../format/header';
-import { LINE_BITS, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, MAX_VISITS_PER_KEY, MAX_PROBES_PER_VISIT } from '../kernel/abi/memory-map';
 import type { Layout } from '../kernel/probing/layout';
 import { FilterStore } from './filter-store';
 import type { Target } from './fullness';
@@ -18,9 +18,9 @@ export const PARAMETER_COUNT = 7;
 const LAYOUTS = ['paged', 'textbook'] as const;
 
 export function headerFieldsOf(kind: Kind, shape: Shape, target: Target | undefined): HeaderFields {
-  const { layout, bits, linesPerKey, probesPerLine, seed } = shape;
+  const { layout, bits, visitsPerKey, probesPerVisit, seed } = shape;
   const { capacity = 0, errorRate = 0, overfill = false } = target ?? {};
-  const parameters = [LAYOUTS.indexOf(layout) + 1, bits, linesPerKey, probesPerLine, capacity, errorRate, +overfill];
+  const parameters = [LAYOUTS.indexOf(layout) + 1, bits, visitsPerKey, probesPerVisit, capacity, errorRate, +overfill];
   return { kind, seed, parameters };
 }
 
@@ -29,11 +29,13 @@ export function contentsOf(kind: Kind, store: FilterStore): Contents {
 }
 
 /** Whether a filter can have this shape. */
-export function isPossible({ layout, bits, linesPerKey, probesPerLine }: Shape): boolean {
+export function isPossible({ layout, bits, visitsPerKey, probesPerVisit }: Shape): boolean {
   const possibleProbes =
     layout === 'paged'
-      ? bits % LINE_BITS === 0 && isCount(linesPerKey, MAX_LINES_PER_KEY) && isCount(probesPerLine, MAX_PROBES_PER_LINE)
-      : layout === 'textbook' && isCount(linesPerKey, MAX_HASHES) && probesPerLine === 1;
+      ? bits % CACHE_LINE_BITS === 0 &&
+        isCount(visitsPerKey, MAX_VISITS_PER_KEY) &&
+        isCount(probesPerVisit, MAX_PROBES_PER_VISIT)
+      : layout === 'textbook' && isCount(visitsPerKey, MAX_HASHES) && probesPerVisit === 1;
   return possibleProbes && isCount(bits, MAX_FILTER_BITS);
 }
 
@@ -47,8 +49,8 @@ export function targetInHeader(header: HeaderFields): Target | undefined {
 }
 
 export function shapeInHeader(header: HeaderFields): Shape {
-  const [layout, bits, linesPerKey, probesPerLine] = header.parameters;
-  const shape = { layout: LAYOUTS[layout - 1], bits, linesPerKey, probesPerLine, seed: header.seed };
+  const [layout, bits, visitsPerKey, probesPerVisit] = header.parameters;
+  const shape = { layout: LAYOUTS[layout - 1], bits, visitsPerKey, probesPerVisit, seed: header.seed };
   if (!isPossible(shape)) throw impossibleHeader(header);
   targetInHeader(header);
   return shape;

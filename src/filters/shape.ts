@@ -7,8 +7,8 @@ export interface Shape extends Geometry {
   readonly seed: number;
 }
 
-export function shapeOf({ layout, bits, linesPerKey, probesPerLine }: Geometry, seed: number): Shape {
-  return { layout, bits, linesPerKey, probesPerLine, seed };
+export function shapeOf({ layout, bits, visitsPerKey, probesPerVisit }: Geometry, seed: number): Shape {
+  return { layout, bits, visitsPerKey, probesPerVisit, seed };
 }
 
 export function byteLengthOf({ bits }: Geometry): number {
@@ -20,8 +20,8 @@ export function pageCountOfShape(geometry: Geometry): number {
 }
 
 /** Describes everything about a shape, so two shapes are equal when their descriptions are. */
-export function describeShape({ layout, bits, linesPerKey, probesPerLine, seed }: Shape): string {
-  return `${bits} ${layout} bits, ${linesPerKey}×${probesPerLine} hashes, seed ${seed}`;
+export function describeShape({ layout, bits, visitsPerKey, probesPerVisit, seed }: Shape): string {
+  return `${bits} ${layout} bits, ${visitsPerKey}×${probesPerVisit} hashes, seed ${seed}`;
 }
 
 /** How many distinct keys most likely set `setBits` bits. Finite even when every bit is set. */
@@ -31,7 +31,7 @@ export function estimateSize(geometry: Geometry, setBits: number): number {
 }
 
 export function estimateErrorRate(geometry: Geometry, setBits: number): number {
-  const { layout, bits, linesPerKey } = geometry;
-  if (layout === 'textbook' || setBits === 0 || setBits === bits) return (setBits / bits) ** linesPerKey;
+  const { layout, bits, visitsPerKey } = geometry;
+  if (layout === 'textbook' || setBits === 0 || setBits === bits) return (setBits / bits) ** visitsPerKey;
   return pagedErrorRate(geometry, estimateSize(geometry, setBits));
 }

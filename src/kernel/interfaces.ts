@@ -31,7 +31,7 @@ export interface LineKernel {
   split(from: number, to: number, mode: number): number;
 }
 
-/** Addresses and lengths are in bytes, and multiples of LINE_BYTES. */
+/** Addresses and lengths are in bytes, and multiples of CACHE_LINE_BYTES. */
 export interface WordKernel {
   popcount(at: number, length: number): number;
   combine(operation: number, target: number, source: number, length: number): void;

@@ -1,6 +1,6 @@
 // Sorts the keys of a round by where their bits are, and picks the cheaper way to probe them.
 import { byteLengthOf } from '../filters/shape';
-import { LINE_BITS } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS } from '../kernel/abi/memory-map';
 import { pageOf } from '../kernel/js/layout';
 import { countsToStarts } from '../node/io/counting-sort';
 import { pipeline } from './pipeline';
@@ -23,7 +23,7 @@ interface Group {
 }
 
 function pageOfKey({ stored, hashes }: Round, key: number): number {
-  return pageOf(hashes[2 * key + 1], stored.shape.bits / LINE_BITS);
+  return pageOf(hashes[2 * key + 1], stored.shape.bits / CACHE_LINE_BITS);
 }
 
 /** Cuts each string into stretches of `groupPages` pages, and returns a group for each stretch that has keys. */
@@ -54,7 +54,7 @@ function groupKeys(round: Round, groupPages: number): Group[] {
 /** How many times `byteLength` bytes could be fetched, and written back, while the server would probe `keyCount` keys. */
 function affordableFetches({ stored, adding }: Round, keyCount: number, byteLength: number): number {
   if (keyCount < MIN_KEYS_TO_FETCH) return 0;
-  const serverCost = keyCount * stored.shape.linesPerKey * BYTES_WORTH_A_CACHE_LINE;
+  const serverCost = keyCount * stored.shape.visitsPerKey * BYTES_WORTH_A_CACHE_LINE;
   return Math.min(MAX_FETCHES, serverCost / (byteLength * (adding ? 2 : 1)));
 }
 

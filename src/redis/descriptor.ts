@@ -55,27 +55,27 @@ export function newDescriptor(state: State, shape: Shape, target?: Target): Desc
 
 /** Describes a filter with as many strings as any can have. */
 export function widestDescriptor(): Descriptor {
-  const shape: Shape = { layout: 'paged', bits: MAX_FILTER_BITS, linesPerKey: 1, probesPerLine: 1, seed: 0 };
+  const shape: Shape = { layout: 'paged', bits: MAX_FILTER_BITS, visitsPerKey: 1, probesPerVisit: 1, seed: 0 };
   return newDescriptor('destroying', shape);
 }
 
 /** Covers the numbers that say where a key's bits are. If one were wrong, members would read as absent. */
 function checksumOf({ shape, stringPages }: Descriptor): string {
-  const numbers = [shape.bits, shape.linesPerKey, shape.probesPerLine, shape.seed, stringPages];
+  const numbers = [shape.bits, shape.visitsPerKey, shape.probesPerVisit, shape.seed, stringPages];
   return createHash('sha256').update(numbers.join(' ')).digest('hex').slice(0, 8);
 }
 
 /** The text of a descriptor that `newDescriptor` made. */
 export function formatDescriptor(descriptor: Descriptor): string {
   const { shape, target, ...rest } = descriptor;
-  const { bits, linesPerKey, probesPerLine, seed } = shape;
+  const { bits, visitsPerKey, probesPerVisit, seed } = shape;
   const checksum = checksumOf(descriptor);
   const targetFields = target && {
     capacity: target.capacity,
     errorRate: target.errorRate,
     overfill: !!target.overfill,
   };
-  return JSON.stringify({ ...rest, bits, linesPerKey, probesPerLine, seed, checksum, ...targetFields });
+  return JSON.stringify({ ...rest, bits, visitsPerKey, probesPerVisit, seed, checksum, ...targetFields });
 }
 
 /** A valid descriptor's text with another state. It keeps its layout version, so older clients still read it. */
@@ -104,12 +104,12 @@ function shapeInLayout1(header: unknown): Shape | undefined {
 
 export function parseDescriptor(text: string): Descriptor {
   const fields = Object(parseSavedJSON(text)) as Fields;
-  const { version, id, state, progress, stringPages, bits, linesPerKey, probesPerLine, seed } = fields;
+  const { version, id, state, progress, stringPages, bits, visitsPerKey, probesPerVisit, seed } = fields;
   if (version > VERSION) throw new FormatError(`Redis layout version ${describe(version)} is unknown: upgrade bitloom`);
   const isLayout1 = version === 1;
   const shape = isLayout1
     ? shapeInLayout1(fields.header)
-    : { layout: 'paged' as const, bits, linesPerKey, probesPerLine, seed };
+    : { layout: 'paged' as const, bits, visitsPerKey, probesPerVisit, seed };
   const { capacity, errorRate } = fields;
   // A filter of layout 1 never refuses a key.
   const target = capacity === undefined ? undefined : { capacity, errorRate, overfill: isLayout1 || fields.overfill };

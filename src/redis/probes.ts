@@ -1,7 +1,7 @@
 // The two ways to test or add keys that lie in one string. Each is atomic, and both give the answers
 // that a local filter would. Here `keys` are positions in a round.
 import { storePlanOf } from '../filters/filter-store';
-import { LINE_BITS, LINE_BYTES, MAX_LINES_PER_KEY, MAX_PROBES_PER_LINE } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, CACHE_LINE_BYTES, MAX_VISITS_PER_KEY, MAX_PROBES_PER_VISIT } from '../kernel/abi/memory-map';
 import { ADD, TEST } from '../kernel/abi/probing';
 import type { Hasher } from '../kernel/hashing/hasher';
 import { listBits } from '../kernel/js/layout';
@@ -14,10 +14,10 @@ import type { Pages, StoredFilter } from './stored-filter';
 /** Keeps a script to about a millisecond, during which Redis answers nobody else. */
 const CACHE_LINES_PER_COMMAND = 512;
 /** Two offsets in decimal, each ended by a zero byte, and then an index and a mask for each probe. */
-const MAX_ENCODED_LINE_BYTES = 2 * 11 + 5 * MAX_PROBES_PER_LINE;
+const MAX_ENCODED_LINE_BYTES = 2 * 11 + 5 * MAX_PROBES_PER_VISIT;
 const DIGIT_ZERO = 48;
 
-const bitsOfKey = /* @__PURE__ */ new Int32Array(MAX_LINES_PER_KEY * MAX_PROBES_PER_LINE);
+const bitsOfKey = /* @__PURE__ */ new Int32Array(MAX_VISITS_PER_KEY * MAX_PROBES_PER_VISIT);
 
 /** The keys of a batch that are sent to Redis together. */
 export interface Round {
@@ -45,17 +45,17 @@ function writeDecimal(bytes: Uint8Array, at: number, value: number): number {
 /** For each cache line of each key: its first and last offset, then the word (or, to test, the byte) and mask of each bit. */
 function encodeKeys({ stored, hashes, adding }: Round, keys: Uint32Array): Buffer {
   const { shape } = stored;
-  const { linesPerKey, probesPerLine } = shape;
-  const bytes = Buffer.allocUnsafe(keys.length * linesPerKey * MAX_ENCODED_LINE_BYTES);
+  const { visitsPerKey, probesPerVisit } = shape;
+  const bytes = Buffer.allocUnsafe(keys.length * visitsPerKey * MAX_ENCODED_LINE_BYTES);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let at = 0;
   for (let i = 0; i < keys.length; i++) {
     const pageOffset = stored.offsetOf(listBits(shape, hashes[2 * keys[i]], hashes[2 * keys[i] + 1], bitsOfKey));
-    for (let line = 0, next = 0; line < linesPerKey; line++) {
-      const first = pageOffset + ((bitsOfKey[next] / LINE_BITS) | 0) * LINE_BYTES;
-      at = writeDecimal(bytes, writeDecimal(bytes, at, first), first + LINE_BYTES - 1);
-      for (let probe = 0; probe < probesPerLine; probe++) {
-        const bit = bitsOfKey[next++] & (LINE_BITS - 1);
+    for (let line = 0, next = 0; line < visitsPerKey; line++) {
+      const first = pageOffset + ((bitsOfKey[next] / CACHE_LINE_BITS) | 0) * CACHE_LINE_BYTES;
+      at = writeDecimal(bytes, writeDecimal(bytes, at, first), first + CACHE_LINE_BYTES - 1);
+      for (let probe = 0; probe < probesPerVisit; probe++) {
+        const bit = bitsOfKey[next++] & (CACHE_LINE_BITS - 1);
         // Lua counts from 1.
         bytes[at++] = (adding ? bit >> 5 : bit >> 3) + 1;
         if (adding) view.setInt32(at, 1 << bit, true);
@@ -70,7 +70,7 @@ function encodeKeys({ stored, hashes, adding }: Round, keys: Uint32Array): Buffe
 /** Has the server probe keys of the string `index`. */
 export async function probeOnServer(round: Round, keys: Uint32Array, index: number): Promise<void> {
   const { stored, quotas, answers, adding } = round;
-  const step = Math.floor(CACHE_LINES_PER_COMMAND / stored.shape.linesPerKey);
+  const step = Math.floor(CACHE_LINES_PER_COMMAND / stored.shape.visitsPerKey);
   // Send one command at a time. A redirection could reorder them, and then the later of two equal keys would be
   // reported as the new one.
   for (let at = 0; at < keys.length; ) {

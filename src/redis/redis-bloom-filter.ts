@@ -19,7 +19,7 @@ import { FilterAddress } from './address';
 import type { RedisClient } from './connection';
 import { Descriptor, newDescriptor } from './descriptor';
 import { build, destroy, find } from './lifecycle';
-import { Prober } from './prober';
+import { RoundRunner } from './round-runner';
 import { sum } from './quotas';
 import { cutIntoRounds, hashLinesOf, hashRounds, MAX_ROUND_KEYS } from './rounds';
 import type { StoredFilter } from './stored-filter';
@@ -51,10 +51,10 @@ export class RedisBloomFilter {
   /** @internal */
   private readonly hasher!: Hasher;
   /** @internal */
-  private readonly prober!: Prober;
+  private readonly runner!: RoundRunner;
 
   private constructor(stored: StoredFilter, hasher: Hasher) {
-    hide(this, { stored, hasher, prober: new Prober(stored, hasher) });
+    hide(this, { stored, hasher, runner: new RoundRunner(stored, hasher) });
   }
 
   /**
@@ -138,7 +138,7 @@ export class RedisBloomFilter {
 
   /** How many bits a key sets. */
   get hashes(): number {
-    return this.stored.shape.linesPerKey * this.stored.shape.probesPerLine;
+    return this.stored.shape.visitsPerKey * this.stored.shape.probesPerVisit;
   }
 
   /** The memory that the bits take in Redis. */
@@ -162,17 +162,17 @@ export class RedisBloomFilter {
    * @throws A `RangeError` if the key is new and the filter is full.
    */
   async add(key: Key): Promise<boolean> {
-    return (await this.prober.addMany([this.hashOf(key)])) === 1;
+    return (await this.runner.addMany([this.hashOf(key)])) === 1;
   }
 
   /** False means that the key was never added. True means that it was, or is a false positive. */
   async has(key: Key): Promise<boolean> {
-    return (await this.prober.hasMany([this.hashOf(key)]))[0] === 1;
+    return (await this.runner.hasMany([this.hashOf(key)]))[0] === 1;
   }
 
   /** Adds every key, and tells how many were new. If it rejects, some may be added, and repeating it is safe. */
   async addMany(batch: Batch): Promise<number> {
-    return this.prober.addMany(hashRounds(this.hasher, batch, this.seed, this.prober.keysPerAddingRound));
+    return this.runner.addMany(hashRounds(this.hasher, batch, this.seed, this.runner.keysPerAddingRound));
   }
 
   /**
@@ -183,24 +183,24 @@ export class RedisBloomFilter {
    * @throws A `RangeError` if the filter fills up. Its property `added` has a 1 for each key that this call did add.
    */
   async addEach(batch: Batch): Promise<Uint8Array> {
-    return this.prober.addEach(hashRounds(this.hasher, batch, this.seed, this.prober.keysPerAddingRound));
+    return this.runner.addEach(hashRounds(this.hasher, batch, this.seed, this.runner.keysPerAddingRound));
   }
 
   /** One answer a key, in order: 1 for present and 0 for absent. */
   async hasMany(batch: Batch): Promise<Uint8Array> {
-    return this.prober.hasMany(hashRounds(this.hasher, batch, this.seed, MAX_ROUND_KEYS));
+    return this.runner.hasMany(hashRounds(this.hasher, batch, this.seed, MAX_ROUND_KEYS));
   }
 
   /** Adds each line of UTF-8 text as a key, and tells how many were new. Empty lines are skipped. */
   async addLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Promise<number> {
     const { hashes } = hashLinesOf(this.hasher, bytes, options, this.seed);
-    return this.prober.addMany(cutIntoRounds(hashes, this.prober.keysPerAddingRound));
+    return this.runner.addMany(cutIntoRounds(hashes, this.runner.keysPerAddingRound));
   }
 
   /** One answer a line of UTF-8 text, in order: 1 for present, and 0 for absent or empty. */
   async hasLines(bytes: Uint8Array | ArrayBuffer, options?: LineOptions): Promise<Uint8Array> {
     const { hashes, hasKey } = hashLinesOf(this.hasher, bytes, options, this.seed);
-    const answers = await this.prober.hasMany(cutIntoRounds(hashes, MAX_ROUND_KEYS));
+    const answers = await this.runner.hasMany(cutIntoRounds(hashes, MAX_ROUND_KEYS));
     let key = 0;
     return hasKey.map((lineHasKey) => lineHasKey && answers[key++]);
   }

@@ -1,14 +1,14 @@
 // Every command that bitloom sends is one of these Lua scripts, on one Redis key. So each is atomic, never
 // goes to a replica, and follows its key through a slot migration. Running one twice does no harm.
 import type { Shape } from '../filters/shape';
-import { LINE_BYTES } from '../kernel/abi/memory-map';
+import { CACHE_LINE_BYTES } from '../kernel/abi/memory-map';
 
 /** Each string ends with a stamp: its filter's id and its own index. */
 const STAMP_BYTES = 24;
 /** From layout 2 on, two 32-bit counters come before the stamp: the string's set bits, and its quota of them. */
 export const COUNTER_BYTES = 8;
 
-const LINE_WORDS = LINE_BYTES / 4;
+const LINE_WORDS = CACHE_LINE_BYTES / 4;
 
 /** The replies of `writeBackScript`. */
 export type WriteOutcome = 'done' | 'changed' | 'over quota';
@@ -46,15 +46,15 @@ function saveSetBits(hasCounters: boolean): string {
  * That sets `answer` to '0' or '1'. A Redis call costs far more than arithmetic, so a cache line is fetched whole.
  */
 function forEachKey(shape: Shape, maskFormat: string, startKey: string, visitLine: string): string {
-  const { linesPerKey, probesPerLine } = shape;
-  const probes = repeat(probesPerLine, ', ', (i) => `index${i}, mask${i}`);
+  const { visitsPerKey, probesPerVisit } = shape;
+  const probes = repeat(probesPerVisit, ', ', (i) => `index${i}, mask${i}`);
   return `
     local decode, encode, byte = struct.unpack, struct.pack, string.byte
     local lines, at, answers, count = ARGV[3], 1, {}, 0
     while at < #lines do
       ${startKey}
-      for _ = 1, ${linesPerKey} do
-        local first, last, ${probes}, after = decode('<ss${`B${maskFormat}`.repeat(probesPerLine)}', lines, at)
+      for _ = 1, ${visitsPerKey} do
+        local first, last, ${probes}, after = decode('<ss${`B${maskFormat}`.repeat(probesPerVisit)}', lines, at)
         at = after
         ${visitLine}
       end
@@ -69,7 +69,7 @@ export function testScript(shape: Shape): string {
   const visitLine = `
     if answer == '1' then
       local line = call('GETRANGE', key, first, last)
-      if not (${repeat(shape.probesPerLine, ' and ', isSet)}) then answer = '0' end
+      if not (${repeat(shape.probesPerVisit, ' and ', isSet)}) then answer = '0' end
     end`;
   return guarded(`
     ${forEachKey(shape, 'B', `local answer = '1'`, visitLine)}
@@ -90,7 +90,7 @@ export function addScript(shape: Shape, hasCounters: boolean): string {
   const visitLine = `
     local gained = 0
     ${words} = decode(${lineFormat}, call('GETRANGE', key, first, last))
-    ${repeat(shape.probesPerLine, '', set)}
+    ${repeat(shape.probesPerVisit, '', set)}
     if gained > 0 then
       if answer == '0' and setBits >= quota then return finish(answers, setBits) end
       answer, setBits = '1', setBits + gained

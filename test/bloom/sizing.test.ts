@@ -23,7 +23,7 @@ const BITS_IN_BYTE = range(256, (byte) => byte.toString(2).replace(/0/g, '').len
 /** The chance that a random hash passes, from the fill of each line. It reaches rates too low to sample. */
 function exactRate(filter) {
   const saved = filter.toBytes();
-  const { bits, linesPerKey, probesPerLine } = savedShape(saved);
+  const { bits, visitsPerKey, probesPerVisit } = savedShape(saved);
   let total = 0;
   const payload = payloadOf(saved);
   for (let at = 0; at < payload.length; at += 4096) {
@@ -32,9 +32,9 @@ function exactRate(filter) {
     for (let line = 0; line < lines; line++) {
       let set = 0;
       for (let i = 0; i < 64; i++) set += BITS_IN_BYTE[payload[at + line * 64 + i]];
-      passing += (set / 512) ** probesPerLine;
+      passing += (set / 512) ** probesPerVisit;
     }
-    total += lines * (passing / lines) ** linesPerKey;
+    total += lines * (passing / lines) ** visitsPerKey;
   }
   return total / (bits / 512);
 }

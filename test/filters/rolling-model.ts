@@ -9,8 +9,8 @@ export class RollingModel {
   /** Only the shape and the options are taken from the library, through the bytes of an empty filter. */
   constructor(reference, empty, now) {
     const { parameters, seed } = openEnvelope(empty);
-    const [bits, linesPerKey, probesPerLine, count, capacity, , ttl] = parameters;
-    const shape = { bits, linesPerKey, probesPerLine };
+    const [bits, visitsPerKey, probesPerVisit, count, capacity, , ttl] = parameters;
+    const shape = { bits, visitsPerKey, probesPerVisit };
     Object.assign(this, { reference, now, seed, shape, count, capacity, ttl, fixed: parameters.slice(0, 7) });
     this.clear();
   }

@@ -14,8 +14,14 @@ beforeAll(async () => {
   reference = await loadReference();
 });
 
-const paged = (bits, linesPerKey, probesPerLine) => ({ layout: 'paged', bits, linesPerKey, probesPerLine, seed: 5 });
-const textbook = (bits) => ({ layout: 'textbook', bits, linesPerKey: 3, probesPerLine: 1, seed: 5 });
+const paged = (bits, visitsPerKey, probesPerVisit) => ({
+  layout: 'paged',
+  bits,
+  visitsPerKey,
+  probesPerVisit,
+  seed: 5,
+});
+const textbook = (bits) => ({ layout: 'textbook', bits, visitsPerKey: 3, probesPerVisit: 1, seed: 5 });
 
 /** The answers to a batch, which must add up to what the runs return. */
 function probe(store, action, keys) {

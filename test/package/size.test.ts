@@ -21,7 +21,7 @@ describe('a bundle', () => {
   });
 
   it('of RandomPool alone carries no filter code, and works', () => {
-    const filterCode = /errorRate|probeRun|linesPerKey|Bloom/;
+    const filterCode = /errorRate|probeRun|visitsPerKey|Bloom/;
     const code = bundleOf('RandomPool');
     expect(bundleOf('BloomFilter')).toMatch(filterCode);
     expect(code).not.toMatch(filterCode);

@@ -22,7 +22,7 @@ describe('the layout', () => {
     expect(id).toMatch(/^[0-9a-f]{16}$/);
     expect(fields).toEqual({
       ...{ version: 2, state: 'ready', progress: 2, ...MEDIUM, overfill: false },
-      ...{ bits: 9972224, linesPerKey: 1, probesPerLine: 6, seed: 0, stringPages: 63 },
+      ...{ bits: 9972224, visitsPerKey: 1, probesPerVisit: 6, seed: 0, stringPages: 63 },
       checksum: createHash('sha256').update('9972224 1 6 0 63').digest('hex').slice(0, 8),
     });
     for (const index of range(5)) {

@@ -17,15 +17,15 @@ export function spread(hash, index, range) {
   return Math.floor(Number((coarse << 21n) | fine) * (range / 2 ** 53));
 }
 
-export function pagedBits(hash, { bits, linesPerKey, probesPerLine }) {
+export function pagedBits(hash, { bits, visitsPerKey, probesPerVisit }) {
   const lines = BigInt(bits / 512);
   const high = hash >> 32n;
   const firstLine = ((high * lines) >> 38n) * 64n;
   const pageLines = lines - firstLine < 64n ? lines - firstLine : 64n;
   const found = [];
-  for (let i = 0, state = u32(hash); i < linesPerKey; i++, state = mix(u32(state + high))) {
+  for (let i = 0, state = u32(hash); i < visitsPerKey; i++, state = mix(u32(state + high))) {
     const line = firstLine + (((state >> 16n) * pageLines) >> 16n);
-    for (let j = 1n; j <= probesPerLine; j++) found.push(Number(line * 512n + (u32(state * 0x93d765ddn ** j) >> 23n)));
+    for (let j = 1n; j <= probesPerVisit; j++) found.push(Number(line * 512n + (u32(state * 0x93d765ddn ** j) >> 23n)));
   }
   return found;
 }
@@ -38,7 +38,7 @@ export async function loadReference() {
   function bitsOf(key, shape) {
     const hash = xxh64(keyBytes(key), shape.seed);
     if (shape.layout === 'paged') return pagedBits(hash, shape);
-    return Array.from({ length: shape.linesPerKey }, (_, i) => spread(hash, i, shape.bits));
+    return Array.from({ length: shape.visitsPerKey }, (_, i) => spread(hash, i, shape.bits));
   }
 
   const checksumOf = (bytes, low, high) => Number(u32(xxh64(bytes, (BigInt(high) << 32n) | BigInt(low))));
@@ -87,10 +87,10 @@ export async function loadReference() {
 
   /** The fields of a `BloomFilter` of these keys. `shape` may have the `capacity` and `errorRate` to record. */
   function filterFields(keys, shape) {
-    const { layout, bits, linesPerKey, probesPerLine, seed, capacity = 0, errorRate = 0, overfill = false } = shape;
+    const { layout, bits, visitsPerKey, probesPerVisit, seed, capacity = 0, errorRate = 0, overfill = false } = shape;
     const payload = new Uint8Array(Math.ceil(bits / 8));
     for (const key of keys) for (const bit of bitsOf(key, shape)) payload[bit >> 3] |= 1 << (bit & 7);
-    const parameters = [layout === 'paged' ? 1 : 2, bits, linesPerKey, probesPerLine, capacity, errorRate, +overfill];
+    const parameters = [layout === 'paged' ? 1 : 2, bits, visitsPerKey, probesPerVisit, capacity, errorRate, +overfill];
     return { kind: 2, parameters, seed, payload };
   }
 
@@ -133,12 +133,12 @@ export const payloadOf = (saved) => openEnvelope(saved).sections[0];
 /** The shape and target in a saved filter's header. */
 export function savedShape(saved) {
   const { seed, parameters } = openEnvelope(saved);
-  const [layout, bits, linesPerKey, probesPerLine, capacity, errorRate, overfill] = parameters;
+  const [layout, bits, visitsPerKey, probesPerVisit, capacity, errorRate, overfill] = parameters;
   return {
     layout: layout === 1 ? 'paged' : 'textbook',
     bits,
-    linesPerKey,
-    probesPerLine,
+    visitsPerKey,
+    probesPerVisit,
     seed,
     capacity,
     errorRate,

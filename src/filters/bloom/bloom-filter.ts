@@ -54,8 +54,8 @@ function allocate(options: BloomOptions): FilterStore {
   const shape: Shape = {
     layout: 'textbook',
     bits: checkInteger('bits', bits, 1, MAX_FILTER_BITS),
-    linesPerKey: checkInteger('hashes', hashes, 1, MAX_HASHES),
-    probesPerLine: 1,
+    visitsPerKey: checkInteger('hashes', hashes, 1, MAX_HASHES),
+    probesPerVisit: 1,
     seed: checkSeed(seed),
   };
   return new FilterStore(TEXTBOOK, shape, backend);

@@ -45,7 +45,7 @@ const MAX_WORDS = 0x10000000;
 
 /** Guava spreads a key's bits over the whole filter, so the textbook's estimates hold for it. */
 function shapeOfWords(words: number, hashes: number): Shape {
-  return { layout: 'textbook', bits: 64 * words, linesPerKey: hashes, probesPerLine: 1, seed: 0 };
+  return { layout: 'textbook', bits: 64 * words, visitsPerKey: hashes, probesPerVisit: 1, seed: 0 };
 }
 
 /** Rounds as `BloomFilter.create` of Guava 31 does, so that filters made on either side can be merged. */

@@ -73,7 +73,7 @@ function rateAtLoad(keysPerBlock: number): number {
 }
 
 function storeOf(bytes: number, backend: Backend | undefined, target?: Target): FilterStore {
-  const shape = { layout: 'textbook', bits: 8 * bytes, linesPerKey: BLOCK_WORDS, probesPerLine: 1, seed: 0 } as const;
+  const shape = { layout: 'textbook', bits: 8 * bytes, visitsPerKey: BLOCK_WORDS, probesPerVisit: 1, seed: 0 } as const;
   return new FilterStore(PARQUET, shape, backend, target);
 }
 

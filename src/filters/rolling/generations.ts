@@ -1,4 +1,4 @@
-import { LINE_BYTES, RUN } from '../../kernel/abi/memory-map';
+import { CACHE_LINE_BYTES, RUN } from '../../kernel/abi/memory-map';
 import { ADD } from '../../kernel/abi/probing';
 import type { Backend } from '../../kernel/interfaces';
 import type { RollingKernel } from '../../kernel/probing/rolling';
@@ -184,7 +184,7 @@ export class Generations extends Store {
   }
 
   private clearPlane(plane: number): void {
-    const lineWords = LINE_BYTES / 4;
+    const lineWords = CACHE_LINE_BYTES / 4;
     const stride = this.design.planes * lineWords;
     for (const { block } of this.windows) {
       const { words } = block;

@@ -1,4 +1,4 @@
-import { LINE_BITS } from '../../kernel/abi/memory-map';
+import { CACHE_LINE_BITS } from '../../kernel/abi/memory-map';
 import { pageOf } from '../../kernel/js/layout';
 import type { FilterKind } from '../kind';
 import { systemClock } from './clock';
@@ -18,7 +18,7 @@ export const ROLLING_KIND: FilterKind = {
         plan: storePlanOfDesign(design, ledger),
         pagesPerKey: planes,
         scattered: false,
-        pageOf: (_, high, i) => planes * pageOf(high, shape.bits / LINE_BITS) + i,
+        pageOf: (_, high, i) => planes * pageOf(high, shape.bits / CACHE_LINE_BITS) + i,
         refresh(store) {
           const expired = countExpired(design, ledger, now);
           if (expired !== leftOut) selectPlanes(store, design, ledger, (leftOut = expired));
@@ -28,7 +28,7 @@ export const ROLLING_KIND: FilterKind = {
   },
   factsOf(header) {
     const [{ capacity, errorRate, ttl, planes, shape }] = generationsInHeader(header);
-    const hashes = shape.linesPerKey * shape.probesPerLine;
+    const hashes = shape.visitsPerKey * shape.probesPerVisit;
     return { layout: 'paged', bits: planes * shape.bits, hashes, capacity, errorRate, ...(ttl && { ttl }) };
   },
   // These are the figures at the last add, so that the figures of a file do not depend on the clock.

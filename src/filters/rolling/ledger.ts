@@ -31,7 +31,7 @@ export function countExpired({ ttl, planes }: Design, { position }: Ledger, now:
 /** What the kernels need to know. Once a generation has expired, the oldest live plane has every key that is left. */
 function parametersOf({ shape, planes, ttl }: Design, { newest }: Ledger, expired: number): number[] {
   const live = expired ? [(newest + 1 + expired) % planes, +(expired < planes), 0] : [newest, planes, +(ttl > 0)];
-  return [shape.bits, shape.linesPerKey, shape.probesPerLine, planes, ...live];
+  return [shape.bits, shape.visitsPerKey, shape.probesPerVisit, planes, ...live];
 }
 
 export function storePlanOfDesign(design: Design, ledger: Ledger): StorePlan {

@@ -13,7 +13,7 @@ export const KIND = 'RollingBloomFilter';
 export function contentsOfGenerations(generations: Generations): Contents {
   const { capacity, errorRate, ttl, planes, shape } = generations.design;
   const { newest, position, loads, latest } = generations.settle();
-  const design = [shape.bits, shape.linesPerKey, shape.probesPerLine, planes, capacity, errorRate, ttl];
+  const design = [shape.bits, shape.visitsPerKey, shape.probesPerVisit, planes, capacity, errorRate, ttl];
   const parameters = [...design, newest, position, ...loads, ...latest];
   return { kind: KIND, seed: shape.seed, parameters, sections: [generations] };
 }
@@ -24,9 +24,9 @@ function isUpTo(value: number, max: number): boolean {
 
 /** Each call makes a new ledger. */
 export function generationsInHeader(header: HeaderFields): [Design, Ledger] {
-  const [bits, linesPerKey, probesPerLine, planes, capacity, errorRate, ttl, newest, position, ...counts] =
+  const [bits, visitsPerKey, probesPerVisit, planes, capacity, errorRate, ttl, newest, position, ...counts] =
     header.parameters;
-  const shape: Shape = { layout: 'paged', bits, linesPerKey, probesPerLine, seed: header.seed };
+  const shape: Shape = { layout: 'paged', bits, visitsPerKey, probesPerVisit, seed: header.seed };
   const design = { capacity, errorRate, ttl, planes, shape };
   const ledger = { newest, position, loads: counts.slice(0, planes), latest: counts.slice(planes) };
   const room = planeCapacity(design);

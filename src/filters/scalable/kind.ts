@@ -11,11 +11,11 @@ export const SCALABLE_KIND: FilterKind = {
   factsOf(header) {
     const growth = growthInHeader(header);
     const shapes = stagesInHeader(header);
-    const { linesPerKey, probesPerLine } = shapes[shapes.length - 1];
+    const { visitsPerKey, probesPerVisit } = shapes[shapes.length - 1];
     return {
       layout: 'paged',
       bits: shapes.reduce((sum, { bits }) => sum + bits, 0),
-      hashes: linesPerKey * probesPerLine,
+      hashes: visitsPerKey * probesPerVisit,
       capacity: totalCapacity(growth, shapes.length),
       errorRate: growth.errorRate,
     };

@@ -20,7 +20,7 @@ const STAGE_PARAMETERS = 3;
 const MAX_STAGES = 64;
 
 function fieldsOf({ errorRate, initialCapacity, seed }: Growth, room: number, shapes: Shape[]): HeaderFields {
-  const stages = shapes.flatMap(({ bits, linesPerKey, probesPerLine }) => [bits, linesPerKey, probesPerLine]);
+  const stages = shapes.flatMap(({ bits, visitsPerKey, probesPerVisit }) => [bits, visitsPerKey, probesPerVisit]);
   return { kind: KIND, seed, parameters: [errorRate, initialCapacity, shapes.length, room, ...stages] };
 }
 
@@ -56,8 +56,8 @@ export function stagesInHeader(header: HeaderFields): Shape[] {
   const { parameters, seed } = header;
   if (parameters.length !== OWN_PARAMETERS + STAGE_PARAMETERS * growth.stageCount) throw impossibleHeader(header);
   return Array.from({ length: growth.stageCount }, (_, stage) => {
-    const [bits, linesPerKey, probesPerLine] = parameters.slice(OWN_PARAMETERS + STAGE_PARAMETERS * stage);
-    return checkStage(growth, stage, { layout: 'paged', bits, linesPerKey, probesPerLine, seed });
+    const [bits, visitsPerKey, probesPerVisit] = parameters.slice(OWN_PARAMETERS + STAGE_PARAMETERS * stage);
+    return checkStage(growth, stage, { layout: 'paged', bits, visitsPerKey, probesPerVisit, seed });
   });
 }
 

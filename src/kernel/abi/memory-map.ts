@@ -5,12 +5,12 @@
 export const RUN = 512;
 
 /** The sizes of a Bloom filter's cache line and page. All the cache lines of one key are in one page. */
-export const LINE_BYTES = 64;
-export const LINE_BITS = LINE_BYTES * 8;
-export const PAGE_LINES = 64;
-export const PAGE_BYTES = PAGE_LINES * LINE_BYTES;
-export const MAX_LINES_PER_KEY = 8;
-export const MAX_PROBES_PER_LINE = 7;
+export const CACHE_LINE_BYTES = 64;
+export const CACHE_LINE_BITS = CACHE_LINE_BYTES * 8;
+export const CACHE_LINES_PER_PAGE = 64;
+export const PAGE_BYTES = CACHE_LINES_PER_PAGE * CACHE_LINE_BYTES;
+export const MAX_VISITS_PER_KEY = 8;
+export const MAX_PROBES_PER_VISIT = 7;
 
 /** The state of a hash between the pieces of a long key, or the line splitter's progress. */
 export const STATE = 0;

@@ -1,8 +1,8 @@
 // The JS form of assembly/modules/bits.ts.
-import { LINE_BYTES } from '../abi/memory-map';
+import { CACHE_LINE_BYTES } from '../abi/memory-map';
 import { popcountWords } from './words';
 
-const LINE_WORDS = LINE_BYTES / 4;
+const LINE_WORDS = CACHE_LINE_BYTES / 4;
 
 /** Writes a running total of set bits to `totals` after each cache line in [from, to). */
 export function countCacheLinesOf(words: Int32Array, from: number, to: number, totals: Int32Array): void {

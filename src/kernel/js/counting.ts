@@ -16,16 +16,16 @@ export class CountingKernel extends JsProbeKernel {
   }
 
   private visitKey(action: number, state: number, high: number): number {
-    const { bytes, probesPerLine } = this;
+    const { bytes, probesPerVisit } = this;
     const lines = this.cellCount / 512;
     const page = pageOf(high, lines);
     const pageStart = page * (1 << PAGE_SHIFT) - this.firstByte;
     if (pageStart < 0 || pageStart >= this.byteLength) return 1;
     const pageLines = linesInPage(page, lines);
     let present = 1;
-    for (let left = this.linesPerKey; ; state = nextLineState(state, high)) {
+    for (let left = this.visitsPerKey; ; state = nextLineState(state, high)) {
       const line = pageStart | (lineOf(state, pageLines) << LINE_SHIFT);
-      for (let i = 0, probe = state; i < probesPerLine; i++) {
+      for (let i = 0, probe = state; i < probesPerVisit; i++) {
         probe = nextProbe(probe);
         const at = line | (probe >>> 24);
         const shift = (probe >>> 21) & 4;

@@ -19,10 +19,10 @@ export class GuavaKernel extends JsProbeKernel {
   }
 
   private visitKey(action: number, low: number, high: number, stepLow: number, stepHigh: number): number {
-    const { bytes, cellCount, linesPerKey } = this;
+    const { bytes, cellCount, visitsPerKey } = this;
     const words = cellCount / 64;
     let present = 1;
-    for (let left = linesPerKey; left > 0; left--) {
+    for (let left = visitsPerKey; left > 0; left--) {
       // The low six bits pick the bit in its word. The 57 above them are divided in two steps.
       const upper = remainder((high & 0x7fffffff) * 0x2000 + (low >>> 19), words);
       const word = remainder(upper * 0x2000 + ((low >>> 6) & 0x1fff), words);

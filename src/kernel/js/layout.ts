@@ -1,5 +1,5 @@
 // The JS form of assembly/layout.ts.
-import { LINE_BITS, PAGE_LINES } from '../abi/memory-map';
+import { CACHE_LINE_BITS, CACHE_LINES_PER_PAGE } from '../abi/memory-map';
 import type { Geometry } from '../probing/layout';
 
 export function mix(value: number): number {
@@ -15,8 +15,8 @@ export function pageOf(high: number, lines: number): number {
 }
 
 export function linesInPage(page: number, lines: number): number {
-  const left = lines - page * PAGE_LINES;
-  return left < PAGE_LINES ? left | 0 : PAGE_LINES;
+  const left = lines - page * CACHE_LINES_PER_PAGE;
+  return left < CACHE_LINES_PER_PAGE ? left | 0 : CACHE_LINES_PER_PAGE;
 }
 
 export function nextLineState(state: number, high: number): number {
@@ -42,12 +42,12 @@ export function spread(low: number, high: number, index: number, range: number):
  * within its page to `places`, visit by visit, and returns the page.
  */
 export function listBits(geometry: Geometry, state: number, high: number, places: Int32Array): number {
-  const { bits, linesPerKey, probesPerLine } = geometry;
-  const page = pageOf(high, bits / LINE_BITS);
-  const pageLines = linesInPage(page, bits / LINE_BITS);
-  for (let visit = 0, at = 0; visit < linesPerKey; visit++, state = nextLineState(state, high)) {
-    const first = lineOf(state, pageLines) * LINE_BITS;
-    for (let i = 0, probe = state; i < probesPerLine; i++) places[at++] = first + ((probe = nextProbe(probe)) >>> 23);
+  const { bits, visitsPerKey, probesPerVisit } = geometry;
+  const page = pageOf(high, bits / CACHE_LINE_BITS);
+  const pageLines = linesInPage(page, bits / CACHE_LINE_BITS);
+  for (let visit = 0, at = 0; visit < visitsPerKey; visit++, state = nextLineState(state, high)) {
+    const first = lineOf(state, pageLines) * CACHE_LINE_BITS;
+    for (let i = 0, probe = state; i < probesPerVisit; i++) places[at++] = first + ((probe = nextProbe(probe)) >>> 23);
   }
   return page;
 }

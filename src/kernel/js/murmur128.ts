@@ -92,4 +92,4 @@ function murmur128(
   return finish(length, index);
 }
 
-export const murmur128Twin = /* @__PURE__ */ hashKernel(murmur128, 4);
+export const murmur128InJs = /* @__PURE__ */ hashKernel(murmur128, 4);

@@ -22,4 +22,4 @@ function murmur32(at: number, end: number, before: number, last: boolean, seed: 
   return hash ^ (hash >>> 16);
 }
 
-export const murmur32Twin = /* @__PURE__ */ hashKernel(murmur32, 1);
+export const murmur32InJs = /* @__PURE__ */ hashKernel(murmur32, 1);

@@ -1,11 +1,11 @@
 // The JS form of assembly/modules/paged.ts.
-import { LINE_BITS, MAX_LINES_PER_KEY, PAGE_BYTES, RUN } from '../abi/memory-map';
+import { CACHE_LINE_BITS, MAX_VISITS_PER_KEY, PAGE_BYTES, RUN } from '../abi/memory-map';
 import { ADD, CACHED_BYTES, TEST } from '../abi/probing';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout';
 import { JsProbeKernel } from './probe-kernel';
 
 /** The word at which each cache line of a run starts. */
-const lineStarts = /* @__PURE__ */ new Int32Array(RUN * MAX_LINES_PER_KEY);
+const lineStarts = /* @__PURE__ */ new Int32Array(RUN * MAX_VISITS_PER_KEY);
 
 function testLine(words: Int32Array, line: number, probe: number, probes: number): number {
   let present = 1;
@@ -37,7 +37,7 @@ export class PagedKernel extends JsProbeKernel {
 
   override configure(firstByte: number, byteLength: number, seed: number, ...parameters: number[]): void {
     super.configure(firstByte, byteLength, seed, ...parameters);
-    this.lines = Math.floor(this.cellCount / LINE_BITS);
+    this.lines = Math.floor(this.cellCount / CACHE_LINE_BITS);
     this.firstPage = Math.floor(firstByte / PAGE_BYTES);
     this.pages = Math.ceil(byteLength / PAGE_BYTES);
   }
@@ -48,16 +48,16 @@ export class PagedKernel extends JsProbeKernel {
   }
 
   probeHash(action: number, state: number, high: number): number {
-    const { words, lines, probesPerLine } = this;
+    const { words, lines, probesPerVisit } = this;
     const page = pageOf(high, lines);
     const localPage = page - this.firstPage;
     if (localPage < 0 || localPage >= this.pages) return 1;
     const pageLines = linesInPage(page, lines);
     let present = 1;
-    for (let left = this.linesPerKey; ; state = nextLineState(state, high)) {
+    for (let left = this.visitsPerKey; ; state = nextLineState(state, high)) {
       const line = (localPage << 10) | (lineOf(state, pageLines) << 4);
-      if (action === TEST) present = testLine(words, line, state, probesPerLine);
-      else present &= setLine(words, line, state, probesPerLine, action !== ADD);
+      if (action === TEST) present = testLine(words, line, state, probesPerVisit);
+      else present &= setLine(words, line, state, probesPerVisit, action !== ADD);
       if (--left === 0 || (action === TEST && present === 0)) return present;
     }
   }
@@ -71,7 +71,7 @@ export class PagedKernel extends JsProbeKernel {
       const high = hashes[2 * key + 1];
       const page = pageOf(high, lines);
       const localPage = page - this.firstPage;
-      let left = localPage >= 0 && localPage < this.pages ? this.linesPerKey : 0;
+      let left = localPage >= 0 && localPage < this.pages ? this.visitsPerKey : 0;
       for (let state = hashes[2 * key]; left-- > 0; state = nextLineState(state, high)) {
         lineStarts[found++] = (localPage << 10) | (lineOf(state, linesInPage(page, lines)) << 4);
       }

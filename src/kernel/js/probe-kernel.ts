@@ -10,8 +10,8 @@ export abstract class JsProbeKernel implements ProbeKernel {
   protected byteLength = 0;
   // The parameters of every Bloom filter. A layout with others overrides `configure`.
   protected cellCount = 0;
-  protected linesPerKey = 0;
-  protected probesPerLine = 0;
+  protected visitsPerKey = 0;
+  protected probesPerVisit = 0;
 
   constructor(block: Block, protected readonly hasher: Hasher) {
     this.bytes = block.bytes;
@@ -21,7 +21,7 @@ export abstract class JsProbeKernel implements ProbeKernel {
   configure(firstByte: number, byteLength: number, _seed: number, ...parameters: number[]): void {
     this.firstByte = firstByte;
     this.byteLength = byteLength;
-    [this.cellCount, this.linesPerKey, this.probesPerLine] = parameters;
+    [this.cellCount, this.visitsPerKey, this.probesPerVisit] = parameters;
   }
 
   abstract probeHash(action: number, low: number, high: number): number;

@@ -1,5 +1,5 @@
 // The JS form of assembly/modules/rolling.ts.
-import { LINE_BITS, PAGE_BYTES, PAGE_LINES } from '../abi/memory-map';
+import { CACHE_LINE_BITS, PAGE_BYTES, CACHE_LINES_PER_PAGE } from '../abi/memory-map';
 import { TEST } from '../abi/probing';
 import type { RollingKernel } from '../probing/rolling';
 import { lineOf, linesInPage, nextLineState, nextProbe, pageOf } from './layout';
@@ -19,7 +19,7 @@ export class JsRollingKernel extends JsProbeKernel implements RollingKernel {
     super.configure(firstByte, byteLength, seed, ...parameters);
     // Numbers from a header are floats, which would slow every probe.
     [this.planes, this.newest, this.livePlanes, this.overlapping] = parameters.slice(3).map((value) => value | 0);
-    this.lines = Math.floor(this.cellCount / LINE_BITS);
+    this.lines = Math.floor(this.cellCount / CACHE_LINE_BITS);
     this.firstPage = Math.floor(firstByte / (PAGE_BYTES * this.planes));
     this.pages = Math.ceil(byteLength / (PAGE_BYTES * this.planes));
   }
@@ -42,7 +42,7 @@ export class JsRollingKernel extends JsProbeKernel implements RollingKernel {
 
   /** Adds the key to the `written` newest planes, and looks in older ones until its age is known. */
   private visitPlanes(written: number, low: number, high: number): number {
-    const { words, lines, planes, newest, livePlanes, overlapping, linesPerKey, probesPerLine } = this;
+    const { words, lines, planes, newest, livePlanes, overlapping, visitsPerKey, probesPerVisit } = this;
     const page = pageOf(high, lines);
     const localPage = page - this.firstPage;
     if (localPage < 0 || localPage >= this.pages) return 0;
@@ -51,10 +51,10 @@ export class JsRollingKernel extends JsProbeKernel implements RollingKernel {
       const plane = age > newest ? newest + planes - age : newest - age;
       const write = age < written;
       let present = 1;
-      for (let left = linesPerKey, state = (low + plane) | 0; left > 0 && (write || present); left--) {
+      for (let left = visitsPerKey, state = (low + plane) | 0; left > 0 && (write || present); left--) {
         state = nextLineState(state, high);
-        const line = (Math.imul(localPage * PAGE_LINES + lineOf(state, pageLines), planes) + plane) << 4;
-        for (let i = 0, probe = state; i < probesPerLine; i++) {
+        const line = (Math.imul(localPage * CACHE_LINES_PER_PAGE + lineOf(state, pageLines), planes) + plane) << 4;
+        for (let i = 0, probe = state; i < probesPerVisit; i++) {
           probe = nextProbe(probe);
           const at = line | (probe >>> 28);
           const word = words[at];

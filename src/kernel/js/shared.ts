@@ -7,7 +7,7 @@
 // The low bits of a hash pick its slot, so the slot need not store the lowest bit and uses it to mean "not finished". A
 // thread that finds an unfinished claim sets that key's bits itself and goes on. So no thread ever waits for another,
 // which may have been terminated.
-import { LINE_BYTES } from '../abi/memory-map';
+import { CACHE_LINE_BYTES } from '../abi/memory-map';
 import { CLAIM_COUNT, SET_ATOMICALLY, TEST } from '../abi/probing';
 import type { Hasher } from '../hashing/hasher';
 import type { Block } from '../memory/block';
@@ -34,8 +34,8 @@ export class SharedKernel extends PagedKernel {
   constructor(block: Block, hasher: Hasher) {
     super(block, hasher);
     const memory = block.shared as WasmMemory;
-    this.claims = new BigInt64Array(memory.buffer, 0, (CLAIM_COUNT * LINE_BYTES) / 8);
-    this.claimBytes = new Uint8Array(memory.buffer, 0, CLAIM_COUNT * LINE_BYTES);
+    this.claims = new BigInt64Array(memory.buffer, 0, (CLAIM_COUNT * CACHE_LINE_BYTES) / 8);
+    this.claimBytes = new Uint8Array(memory.buffer, 0, CLAIM_COUNT * CACHE_LINE_BYTES);
     this.module = hasher.backend === 'wasm' && 'grow' in memory ? instantiate(sharedBinary, memory) : undefined;
   }
 
@@ -55,7 +55,7 @@ export class SharedKernel extends PagedKernel {
   protected override probeDigest(action: number, digests: Int32Array, key: number): number {
     if (action !== TEST && key % CLAIMS_AHEAD === 0) {
       for (let i = key; i < key + CLAIMS_AHEAD; i++) {
-        this.claimBytes[(digests[2 * i] & (CLAIM_COUNT - 1)) * LINE_BYTES + LINE_BYTES - 1] = 0;
+        this.claimBytes[(digests[2 * i] & (CLAIM_COUNT - 1)) * CACHE_LINE_BYTES + CACHE_LINE_BYTES - 1] = 0;
       }
     }
     return this.probeHash(action, digests[2 * key], digests[2 * key + 1]);
@@ -63,7 +63,7 @@ export class SharedKernel extends PagedKernel {
 
   private addHash(low: number, high: number): number {
     const { claims } = this;
-    const slot = ((low & (CLAIM_COUNT - 1)) * LINE_BYTES) / 8;
+    const slot = ((low & (CLAIM_COUNT - 1)) * CACHE_LINE_BYTES) / 8;
     const claim = (BigInt(high) << 32n) | BigInt((low | 1) >>> 0);
     let found: bigint;
     do {

@@ -47,4 +47,4 @@ function xxh32(at: number, end: number, before: number, last: boolean, seed: num
   return hash ^ (hash >>> 16);
 }
 
-export const xxh32Twin = /* @__PURE__ */ hashKernel(xxh32, 1);
+export const xxh32InJs = /* @__PURE__ */ hashKernel(xxh32, 1);

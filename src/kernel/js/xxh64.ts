@@ -122,4 +122,4 @@ function xxh64(
   return avalanche(index);
 }
 
-export const xxh64Twin = /* @__PURE__ */ hashKernel(xxh64, 2);
+export const xxh64InJs = /* @__PURE__ */ hashKernel(xxh64, 2);

@@ -1,10 +1,10 @@
 // The operations on blocks that only BitArray needs. They have their own WASM module, which bundles of filters drop.
-import { DATA, LINE_BYTES, TEXT } from '../abi/memory-map';
+import { DATA, CACHE_LINE_BYTES, TEXT } from '../abi/memory-map';
 import { countCacheLinesOf, reverseBitsOf } from '../js/bits';
 import { bitsBinary } from '../wasm/binaries';
 import type { Block } from './block';
 
-/** Addresses and lengths are in bytes, and multiples of LINE_BYTES. */
+/** Addresses and lengths are in bytes, and multiples of CACHE_LINE_BYTES. */
 interface BitKernel {
   /** Writes a running total of set bits to HASHES after each cache line, as a uint32. */
   countCacheLines(at: number, length: number): void;
@@ -23,9 +23,9 @@ export function countCacheLines(block: Block, from: number, to: number, counts: 
   const { own } = block;
   const workspace = own ?? block.scratch;
   if (workspace.memory) {
-    if (!own) workspace.text.set(block.bytes.subarray(from * LINE_BYTES, to * LINE_BYTES));
+    if (!own) workspace.text.set(block.bytes.subarray(from * CACHE_LINE_BYTES, to * CACHE_LINE_BYTES));
     const kernel = workspace.kernel<BitKernel>(bitsBinary);
-    kernel.countCacheLines(own ? DATA + from * LINE_BYTES : TEXT, (to - from) * LINE_BYTES);
+    kernel.countCacheLines(own ? DATA + from * CACHE_LINE_BYTES : TEXT, (to - from) * CACHE_LINE_BYTES);
   } else {
     countCacheLinesOf(block.words, from, to, workspace.hashes);
   }
@@ -36,7 +36,7 @@ export function countCacheLines(block: Block, from: number, to: number, counts: 
 }
 
 function wholeLines(bytes: number): number {
-  return Math.ceil(bytes / LINE_BYTES) * LINE_BYTES;
+  return Math.ceil(bytes / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
 }
 
 /** Copies `source` to the start of `target`, with the bits of each byte reversed. One of them is the block's bytes. */

@@ -1,4 +1,4 @@
-import { DATA, LINE_BYTES } from '../abi/memory-map';
+import { DATA, CACHE_LINE_BYTES } from '../abi/memory-map';
 import { scratchFor } from '../backend';
 import type { Backend } from '../interfaces';
 import { createMemory } from '../wasm/runtime';
@@ -70,7 +70,7 @@ export class Block {
   constructor(byteLength: number, backend?: Backend, readonly shared?: WasmMemory) {
     const scratch = scratchFor(backend);
     this.getScratch = () => scratch;
-    const length = Math.ceil(byteLength / LINE_BYTES) * LINE_BYTES;
+    const length = Math.ceil(byteLength / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
     this.own = !shared && scratch.memory && length >= OWN_MEMORY_BYTES ? tryOwnWorkspace(length) : undefined;
     const memory = shared ?? this.own;
     const buffer = memory?.buffer ?? new ArrayBuffer(length);

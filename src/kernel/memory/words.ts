@@ -2,7 +2,7 @@
 import type { Block } from './block';
 import type { WordKernel } from '../interfaces';
 import { combineWords, invertWords, popcountCombinedWords, popcountWords } from '../js/words';
-import { DATA, LINE_BYTES, TEXT, XOR } from '../abi/memory-map';
+import { DATA, CACHE_LINE_BYTES, TEXT, XOR } from '../abi/memory-map';
 import { wordsBinary } from '../wasm/binaries';
 import type { Workspace } from './workspace';
 
@@ -71,7 +71,7 @@ export function combine(operation: number, target: Block, source: Block): void {
 
 /** Flips every bit of the block's first `lines` cache lines. */
 export function invert({ own, words }: Block, lines: number): void {
-  const end = lines * LINE_BYTES;
+  const end = lines * CACHE_LINE_BYTES;
   if (!own) return invertWords(words, end / 4);
   own.text.fill(0xff, 0, PIECE_BYTES);
   for (let at = 0; at < end; at += PIECE_BYTES)

@@ -56,10 +56,10 @@ export function byteLengthOfPlan({ layout, cellCount }: StorePlan): number {
   return Math.ceil((cellCount * layout.cells.bits) / 8);
 }
 
-/** All that decides which cells a hash has in a Bloom filter. The textbook layout has one probe a line. */
+/** All that decides which cells a hash has in a Bloom filter. The textbook layout has one probe a visit. */
 export interface Geometry {
   readonly layout: 'paged' | 'textbook';
   readonly bits: number;
-  readonly linesPerKey: number;
-  readonly probesPerLine: number;
+  readonly visitsPerKey: number;
+  readonly probesPerVisit: number;
 }

@@ -12,8 +12,8 @@ const MAX_PART_BYTES = GIB;
  * Probing all over a gigabyte takes nearly twice as long, because the page table misses the cache as well as the bits.
  */
 const MAX_ZONE_BYTES = 64 * MIB;
-const MIN_BLOCK_BYTES = 512;
-const MAX_BLOCK_BYTES = 512 * KIB;
+const MIN_ZONE_BUFFER_BYTES = 512;
+const MAX_ZONE_BUFFER_BYTES = 512 * KIB;
 /**
  * Shares of the working memory: for the filter's bits, and for the zones' buffers. The rest is for text and hashes in
  * flight.
@@ -78,9 +78,9 @@ export function planParts(shape: Shape, memory: number, threads: number): Parts 
   const count = Math.ceil(pages / pagesEach);
   const resident = Math.min(count, threads * Math.floor(threadPages / leastPages));
   const zones = count * zonesEach;
-  if (zones * MIN_BLOCK_BYTES > Math.max(shared * BLOCKS_SHARE, 4 * MIB)) {
+  if (zones * MIN_ZONE_BUFFER_BYTES > Math.max(shared * BLOCKS_SHARE, 4 * MIB)) {
     throw new RangeError(`memory is too small for a filter of ${byteLengthOf(shape)} bytes: allow more`);
   }
-  const blockBytes = clamp((shared * BLOCKS_SHARE) / zones, MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) & -HASH_BYTES;
+  const blockBytes = clamp((shared * BLOCKS_SHARE) / zones, MIN_ZONE_BUFFER_BYTES, MAX_ZONE_BUFFER_BYTES) & -HASH_BYTES;
   return { shape, count, pagesEach, zonesEach, resident, blockBytes };
 }

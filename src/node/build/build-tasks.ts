@@ -1,6 +1,6 @@
 // What one thread of a build does. It hashes text for all the threads, and sets the bits of its own parts.
 import { pageOf } from '../../kernel/js/layout';
-import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { Buckets } from '../io/buckets';
 import { HASH_BYTES, Parts, SpoolPlan } from './build-plan';
 import { HashSpool } from './hash-spool';
@@ -28,24 +28,24 @@ export interface BuilderSetup {
   /** Given if the text is read before the filter's size is known. */
   readonly spool: SpoolPlan | undefined;
   /** Each carries the hashes of one batch between threads. */
-  readonly trays: readonly Int32Array[];
+  readonly hashBuffers: readonly Int32Array[];
 }
 
 export type Task =
-  /** From now on hashes are sorted by zone. In tray `t`, those of zone `z` end before key `ends[t][z]`. */
+  /** From now on hashes are sorted by zone. In hash buffer `t`, those of zone `z` end before key `ends[t][z]`. */
   | { kind: 'plan'; parts: Parts; ends: readonly Int32Array[] }
-  /** Hashes text into the spool if there is one, or else into a tray. */
-  | { kind: 'hash'; tray: number; text: Uint8Array }
+  /** Hashes text into the spool if there is one, or else into a hash buffer. */
+  | { kind: 'hash'; hashBuffer: number; text: Uint8Array }
   /** Answers with the piles of this thread's spool. */
   | { kind: 'piles' }
   /** Answers with the number of distinct hashes in a pile. */
   | { kind: 'distinct'; pile: Pile }
-  /** Fills a tray from the spools, and answers with the number of keys. */
-  | { kind: 'load'; tray: number; blocks: Block[] }
+  /** Fills a hash buffer from the spools, and answers with the number of keys. */
+  | { kind: 'load'; hashBuffer: number; blocks: Block[] }
   /** Frees the spool's space on disk. */
   | { kind: 'unspool' }
-  /** Adds the tray's hashes to this thread's resident parts. */
-  | { kind: 'add'; tray: number }
+  /** Adds the hash buffer's hashes to this thread's resident parts. */
+  | { kind: 'add'; hashBuffer: number }
   /** Comes after the last 'add'. */
   | { kind: 'flush' }
   /** Adds the hashes that waited for a part. */
@@ -65,7 +65,7 @@ export interface TaskResult {
 
 /** A counting sort. Leaves in `ends` where each zone's hashes end. */
 function sortByZone(hashes: Int32Array, zoneOf: Int32Array, parts: Parts, sorted: Int32Array, ends: Int32Array): void {
-  const lines = parts.shape.bits / LINE_BITS;
+  const lines = parts.shape.bits / CACHE_LINE_BITS;
   const zonePages = parts.pagesEach / parts.zonesEach;
   ends.fill(0);
   for (let i = 0; i < zoneOf.length; i++) ends[(zoneOf[i] = (pageOf(hashes[2 * i + 1], lines) / zonePages) | 0)]++;
@@ -77,10 +77,10 @@ function sortByZone(hashes: Int32Array, zoneOf: Int32Array, parts: Parts, sorted
   }
 }
 
-/** The hashes of one zone in a sorted tray. */
-export function hashesOfZone(tray: Int32Array, ends: Int32Array, zone: number): Uint8Array {
+/** The hashes of one zone in a sorted hash buffer. */
+export function hashesOfZone(hashBuffer: Int32Array, ends: Int32Array, zone: number): Uint8Array {
   const start = zone && ends[zone - 1];
-  return new Uint8Array(tray.buffer, start * HASH_BYTES, (ends[zone] - start) * HASH_BYTES);
+  return new Uint8Array(hashBuffer.buffer, start * HASH_BYTES, (ends[zone] - start) * HASH_BYTES);
 }
 
 class Builder {
@@ -108,7 +108,7 @@ class Builder {
     if (task.kind !== 'hash') return { value: this.carryOut(task) };
     const keys = this.scanner.scan(task.text);
     if (this.spool) this.spool.add(this.hashes, keys.count);
-    else this.fillTray(task.tray, keys.count);
+    else this.fillHashBuffer(task.hashBuffer, keys.count);
     return { value: keys.count, batch: batchOf(keys) };
   }
 
@@ -124,12 +124,12 @@ class Builder {
       case 'distinct':
         return (this.spool as HashSpool).countDistinct(task.pile);
       case 'load':
-        return this.fillTray(task.tray, this.load(task.blocks));
+        return this.fillHashBuffer(task.hashBuffer, this.load(task.blocks));
       case 'unspool':
         this.close();
         return 0;
       case 'add':
-        return this.add(task.tray);
+        return this.add(task.hashBuffer);
       case 'flush':
         this.gathered.flushAll();
         return 0;
@@ -172,25 +172,25 @@ class Builder {
     return bytes / HASH_BYTES;
   }
 
-  private fillTray(index: number, keys: number): number {
-    const tray = this.setup.trays[index];
+  private fillHashBuffer(index: number, keys: number): number {
+    const hashBuffer = this.setup.hashBuffers[index];
     const ends = this.ends[index];
     if (ends?.length > 1) {
-      sortByZone(this.hashes, this.zoneOf.subarray(0, keys), this.parts, tray, ends);
+      sortByZone(this.hashes, this.zoneOf.subarray(0, keys), this.parts, hashBuffer, ends);
     } else {
-      tray.set(this.hashes.subarray(0, 2 * keys));
+      hashBuffer.set(this.hashes.subarray(0, 2 * keys));
       ends?.fill(keys);
     }
     return keys;
   }
 
   private add(index: number): number {
-    const { thread, threads, trays } = this.setup;
+    const { thread, threads, hashBuffers } = this.setup;
     const { zonesEach } = this.parts;
     for (let bucket = 0; bucket < this.gathered.count; bucket++) {
       const part = thread + Math.floor(bucket / zonesEach) * threads;
       const zone = part * zonesEach + (bucket % zonesEach);
-      this.gathered.addRecords(bucket, hashesOfZone(trays[index], this.ends[index], zone));
+      this.gathered.addRecords(bucket, hashesOfZone(hashBuffers[index], this.ends[index], zone));
     }
     return 0;
   }

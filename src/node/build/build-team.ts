@@ -1,5 +1,5 @@
 // Hands the work of a build to its threads. Each batch of text is hashed once, by one thread, into a
-// tray that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
+// hash buffer that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
 import { byteLengthOf, pageCountOfShape } from '../../filters/shape';
 import { Buckets } from '../io/buckets';
 import type { Parts } from './build-plan';
@@ -14,7 +14,7 @@ import { maxKeysIn } from '../text/key-scanner';
 import type { Reading } from '../text/records';
 
 /** Enough that a worker has a task waiting whenever it finishes one. */
-const TRAYS_PER_WORKER = 3;
+const HASH_BUFFERS_PER_WORKER = 3;
 /** Long work is asked for in steps, between which the job reports progress and can be stopped. */
 const WRITE_STEP_PAGES = 4096;
 const LOAD_STEP_BYTES = MIB;
@@ -40,14 +40,14 @@ function* interleavedBlocks(piles: readonly Pile[], stretches: number): Generato
 
 export type BuildThread = Thread<Task, TaskResult>;
 
-/** What is done with the hashes in a tray. */
-type Delivery = (tray: number, keys: number) => Promise<unknown> | void;
+/** What is done with the hashes in a hash buffer. */
+type Delivery = (hashBuffer: number, keys: number) => Promise<unknown> | void;
 
 export class BuildTeam {
   readonly threads: BuildThread[];
-  private readonly trays: Int32Array[];
-  /** Settles when a tray may be refilled. */
-  private readonly trayWork: Promise<void>[] = [];
+  private readonly hashBuffers: Int32Array[];
+  /** Settles when a hash buffer may be refilled. */
+  private readonly hashBufferWork: Promise<void>[] = [];
   private turn = 0;
   /** Every hash, while the filter's size is unknown. */
   spooled: Pile[] = [];
@@ -60,10 +60,10 @@ export class BuildTeam {
     tempDir: string,
     private readonly job: Job
   ) {
-    const length = setup.threads === 1 ? 1 : TRAYS_PER_WORKER * setup.threads;
-    this.trays = Array.from({ length }, () => sharedWords(2 * maxKeysIn(batchBytes)));
+    const length = setup.threads === 1 ? 1 : HASH_BUFFERS_PER_WORKER * setup.threads;
+    this.hashBuffers = Array.from({ length }, () => sharedWords(2 * maxKeysIn(batchBytes)));
     this.spill = new Spill(tempDir);
-    this.threads = startThreads(BUILDER, setup.threads, { ...setup, batchBytes, trays: this.trays });
+    this.threads = startThreads(BUILDER, setup.threads, { ...setup, batchBytes, hashBuffers: this.hashBuffers });
   }
 
   /** Hashes the text into the spools, and returns the number of distinct hashes. */
@@ -88,20 +88,20 @@ export class BuildTeam {
 
   /** Adds the keys of the text, or without it those of the spool, and returns their number. */
   async add(parts: Parts, reading: Reading | undefined): Promise<number> {
-    const { trays, spill } = this;
+    const { hashBuffers, spill } = this;
     const zones = parts.count * parts.zonesEach;
     const firstWaiting = parts.resident * parts.zonesEach;
-    const ends = trays.map(() => sharedWords(zones));
+    const ends = hashBuffers.map(() => sharedWords(zones));
     await this.performOnAll({ kind: 'plan', parts, ends });
     const waiting = new Buckets(zones - firstWaiting, parts.blockBytes, (bucket, block) =>
       spill.append(firstWaiting + bucket, block)
     );
     let total = 0;
-    const deliver: Delivery = (tray, keys) => {
+    const deliver: Delivery = (hashBuffer, keys) => {
       total += keys;
-      const added = inBackground(this.performOnAll({ kind: 'add', tray }));
+      const added = inBackground(this.performOnAll({ kind: 'add', hashBuffer }));
       for (let zone = firstWaiting; zone < zones; zone++) {
-        waiting.addRecords(zone - firstWaiting, hashesOfZone(trays[tray], ends[tray], zone));
+        waiting.addRecords(zone - firstWaiting, hashesOfZone(hashBuffers[hashBuffer], ends[hashBuffer], zone));
       }
       return added;
     };
@@ -139,7 +139,7 @@ export class BuildTeam {
 
   async stop(): Promise<void> {
     await Promise.all(this.threads.map((thread) => thread.stop()));
-    await Promise.allSettled(this.trayWork);
+    await Promise.allSettled(this.hashBufferWork);
     this.spill.close();
   }
 
@@ -147,38 +147,38 @@ export class BuildTeam {
     return Promise.all(this.threads.map((thread) => thread.perform(task)));
   }
 
-  private async freeTray(): Promise<number> {
-    const tray = this.turn++ % this.trays.length;
-    await this.trayWork[tray];
-    return tray;
+  private async nextFreeHashBuffer(): Promise<number> {
+    const hashBuffer = this.turn++ % this.hashBuffers.length;
+    await this.hashBufferWork[hashBuffer];
+    return hashBuffer;
   }
 
-  private fill(task: Task & { tray: number }, deliver: Delivery): void {
-    const { tray } = task;
+  private fill(task: Task & { hashBuffer: number }, deliver: Delivery): void {
+    const { hashBuffer } = task;
     const work = async (): Promise<void> => {
-      const { value: keys } = await this.threads[tray % this.threads.length].perform(task);
-      await deliver(tray, keys);
+      const { value: keys } = await this.threads[hashBuffer % this.threads.length].perform(task);
+      await deliver(hashBuffer, keys);
     };
-    this.trayWork[tray] = inBackground(work());
+    this.hashBufferWork[hashBuffer] = inBackground(work());
   }
 
   private hashText(reading: Reading, deliver: Delivery): Promise<void> {
-    const { threads, trays, batchBytes } = this;
-    const scan = async (tray: number, text: Uint8Array): Promise<ScannedBatch> =>
-      (await threads[tray % threads.length].perform({ kind: 'hash', tray, text })).batch as ScannedBatch;
-    return scanBatches(reading, { slots: trays.length, batchBytes, scan, deliver });
+    const { threads, hashBuffers, batchBytes } = this;
+    const scan = async (hashBuffer: number, text: Uint8Array): Promise<ScannedBatch> =>
+      (await threads[hashBuffer % threads.length].perform({ kind: 'hash', hashBuffer, text })).batch as ScannedBatch;
+    return scanBatches(reading, { slots: hashBuffers.length, batchBytes, scan, deliver });
   }
 
   private async loadSpool(deliver: Delivery): Promise<void> {
     this.job.begin('adding', pileBytes(this.spooled.flat()));
     for (const [blocks, bytes] of stepsOf(
       interleavedBlocks(this.spooled, this.threads.length),
-      Math.min(this.trays[0].byteLength, LOAD_STEP_BYTES)
+      Math.min(this.hashBuffers[0].byteLength, LOAD_STEP_BYTES)
     )) {
-      this.fill({ kind: 'load', tray: await this.freeTray(), blocks }, deliver);
+      this.fill({ kind: 'load', hashBuffer: await this.nextFreeHashBuffer(), blocks }, deliver);
       await this.job.advance(bytes);
     }
-    await Promise.all(this.trayWork);
+    await Promise.all(this.hashBufferWork);
     await this.performOnAll({ kind: 'unspool' });
   }
 

@@ -1,6 +1,6 @@
 import { pageCountOfShape, Shape } from '../../filters/shape';
 import { pageCountOf } from '../../format/pages';
-import { LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
+import { CACHE_LINE_BITS, PAGE_BYTES } from '../../kernel/abi/memory-map';
 import { listBits, pageOf, spread } from '../../kernel/js/layout';
 import { Results } from '../../kernel/results';
 import { pagesPerKeyOf } from './addition-log';
@@ -8,7 +8,9 @@ import { pagesPerKeyOf } from './addition-log';
 const PAGE_BITS = 8 * PAGE_BYTES;
 
 function pageOfKey({ layout, bits }: Shape, low: number, high: number, index: number): number {
-  return layout === 'paged' ? pageOf(high, bits / LINE_BITS) : Math.floor(spread(low, high, index, bits) / PAGE_BITS);
+  return layout === 'paged'
+    ? pageOf(high, bits / CACHE_LINE_BITS)
+    : Math.floor(spread(low, high, index, bits) / PAGE_BITS);
 }
 
 /**
@@ -32,7 +34,7 @@ export class AddedHashes {
     this.pagesPerKey = pagesPerKeyOf(shape);
     this.hashes = new Results(Int32Array, 2 * room);
     this.nextLinks = new Results(Int32Array, room * this.pagesPerKey);
-    this.places = new Int32Array(shape.linesPerKey * shape.probesPerLine);
+    this.places = new Int32Array(shape.visitsPerKey * shape.probesPerVisit);
   }
 
   push(low: number, high: number): void {

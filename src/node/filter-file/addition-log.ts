@@ -27,8 +27,8 @@ export interface LogEnd {
   readonly keys: number;
 }
 
-export function pagesPerKeyOf({ layout, linesPerKey }: Shape): number {
-  return layout === 'paged' ? 1 : linesPerKey;
+export function pagesPerKeyOf({ layout, visitsPerKey }: Shape): number {
+  return layout === 'paged' ? 1 : visitsPerKey;
 }
 
 /** The most keys that a file keeps as additions. With more, it is rewritten. */

@@ -26,7 +26,7 @@ class AnswerList {
 }
 
 /** Tests and adds hashed keys for one handle, one round after another. */
-export class Prober {
+export class RoundRunner {
   readonly keysPerAddingRound: number;
   private readonly quotas: Quotas;
 
