@@ -17,7 +17,12 @@ export const ADDRESSES = PROBE_WORK + 6 * 1024;
 function touch(address: usize, bytes: u32): u32 {
   const first = <u32>load<u8>(address);
   if (bytes <= <u32>CACHE_LINE_BYTES) return first;
-  return first ^ load<u8>(address + CACHE_LINE_BYTES) ^ load<u8>(address + 2 * CACHE_LINE_BYTES) ^ load<u8>(address + 3 * CACHE_LINE_BYTES);
+  return (
+    first ^
+    load<u8>(address + CACHE_LINE_BYTES) ^
+    load<u8>(address + 2 * CACHE_LINE_BYTES) ^
+    load<u8>(address + 3 * CACHE_LINE_BYTES)
+  );
 }
 
 /**

@@ -2,7 +2,7 @@
 import { DATA, TEXT } from '../../src/kernel/abi/memory-map';
 import { firstSlot, laterSlot, mismatchOf, slotAddress, stateOf } from '../fuse-slots';
 
-/** Hashes are sorted by so many top bits of their state. TEXT has the next address for each value of those. */
+/** Hashes are sorted by this many top bits of their state. TEXT holds the next free address for each value. */
 const SORT_BITS = 6;
 const CURSORS_END: usize = TEXT + (4 << SORT_BITS);
 
@@ -46,7 +46,7 @@ function cursorOf(hash: u64, seed: u32): usize {
   return TEXT + ((stateOf(<u32>hash, <u32>(hash >> 32), seed) >> (32 - SORT_BITS)) << 2);
 }
 
-/** Copies the hashes to the queue's area, roughly in the order of their slots. Most of the tally is then in the cache. */
+/** Copies the hashes to the queue's area, roughly in the order of their slots, so that tallying stays in the cache. */
 function sortHashes(keys: u32, seed: u32): void {
   const end = hashesAt + (keys << 3);
   for (let cursor: usize = TEXT; cursor < CURSORS_END; cursor += 4) store<u32>(cursor, 0);

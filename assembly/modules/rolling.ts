@@ -5,7 +5,8 @@ import { joinHalves } from '../hashes/staged';
 import { lineOf, linesInPage, nextLineState, pageOf } from '../layout';
 import { visitLine } from '../paged-bits';
 import { FACTORS, POWERS, prepareVectors, testLine } from '../paged-vectors';
-import { fetching, filterLines, firstPage, visitsPerKey, pageCount, probesPerVisit, seed, setWindow } from '../paged-window';
+import { fetching, filterLines, firstPage, pageCount, probesPerVisit, seed } from '../paged-window';
+import { setWindow, visitsPerKey } from '../paged-window';
 import { ADDRESSES, fetchAhead, hashKey } from '../probing';
 
 /** Counts the added keys by the age that they had before: a uint32 for each age. */

@@ -23,7 +23,7 @@ export class FilterStore extends Store {
   protected headroom = Infinity;
   /** About how many keys it holds if it is known to be full, else 0. */
   private heldWhenFull = 0;
-  /** Once it is known to be full, it surely stays so for this many deletions. Until then, counting again is futile. */
+  /** A full store stays full for at least this many more deletions, so it is not counted again before then. */
   private deletionsToWait = 0;
   /** The share of cells in use at which it counts as full. While it is far from full, this is a cheaper lower bound. */
   private fullShare = 0;

@@ -30,7 +30,7 @@ function sortByPart(hashes: Int32Array, splitter: HashSplitter, sorted: Int32Arr
 }
 
 /**
- * Moves one of each hash to the front, and returns those as the salt 0 divides them among so many shards.
+ * Moves one copy of each hash to the front, and returns them divided into `shards` shards, as for the salt 0.
  * `spare` is as long as `hashes`, and is overwritten.
  */
 function dropRepeats(hashes: Int32Array, shards: number, spare: Int32Array): Int32Array[] {

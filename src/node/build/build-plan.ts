@@ -43,7 +43,7 @@ export interface SpoolPlan {
   /** The size of the set in which a pile is counted. */
   readonly setBytes: number;
   readonly tempDir: string;
-  /** Whether each pile is for one stretch of a Bloom filter's pages, which then stays in the cache while it is added. */
+  /** Whether each pile covers one range of a Bloom filter's pages, which stay in the cache while the pile is added. */
   readonly byPage: boolean;
 }
 

@@ -44,7 +44,7 @@ export type Task =
   | { kind: 'load'; hashBuffer: number; blocks: Block[] }
   /** Frees the spool's space on disk. */
   | { kind: 'unspool' }
-  /** Adds the hash buffer's hashes to this thread's resident parts. */
+  /** Adds the contents of a hash buffer to this thread's resident parts. */
   | { kind: 'add'; hashBuffer: number }
   /** Comes after the last 'add'. */
   | { kind: 'flush' }

@@ -1,5 +1,5 @@
 // Hands the work of a build to its threads. Each batch of text is hashed once, by one thread, into a
-// hash buffer that all can read. Each then takes the hashes of its own parts, so no two ever touch one page.
+// hash buffer that all can read. Each thread then takes the hashes of its own parts, so no two share a page.
 import { byteLengthOf, pageCountOfShape } from '../../filters/shape';
 import { Buckets } from '../io/buckets';
 import type { Parts } from './build-plan';
@@ -24,7 +24,10 @@ function sharedWords(length: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4 * length));
 }
 
-/** Takes blocks in turn from so many stretches of the piles. A stretch is for one thread's pages, so all have work. */
+/**
+ * Divides the piles into `stretches` ranges, and takes a block from each in turn. Each range is for one thread's pages,
+ * so this keeps all the threads busy.
+ */
 function* interleavedBlocks(piles: readonly Pile[], stretches: number): Generator<Block> {
   const length = Math.ceil(piles.length / stretches);
   const waiting = Array.from({ length: stretches }, (_, i) =>

@@ -36,7 +36,7 @@ export interface FileOutline {
 }
 
 /**
- * The length of the file of a `BloomFilter` whose bits take so many bytes.
+ * The length of the file of a `BloomFilter` whose bits take `bytes` bytes.
  * @internal
  */
 export function fileBytesOf(bytes: number): number {

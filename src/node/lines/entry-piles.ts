@@ -13,7 +13,7 @@ function partWidth({ first, end }: Stretch, parts: number): number {
   return Math.ceil((end - first) / parts);
 }
 
-/** One of so many equal parts of a stretch. */
+/** Part number `part` of a stretch that is cut into `parts` equal parts. */
 export function partOf(stretch: Stretch, part: number, parts: number): Stretch {
   const width = partWidth(stretch, parts);
   return { first: stretch.first + part * width, end: Math.min(stretch.end, stretch.first + (part + 1) * width) };

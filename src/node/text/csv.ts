@@ -19,7 +19,7 @@ function countLines(text: string, end: number): number {
 export interface CsvHeader {
   /** The row as it was written. */
   readonly text: string;
-  /** The same for two headers if the rows of one can stand under the other. */
+  /** Equal for two headers if rows from under one can be printed under the other. */
   readonly columns: string;
 }
 
@@ -93,7 +93,7 @@ export class CsvParser implements RecordParser {
   /** Whether a row is the header in another spelling. If its names have moved, the keys below it would be wrong. */
   private repeatsHeader({ cells, start }: Row, column: number): boolean {
     const { names } = this;
-    // A single name could as well be a value.
+    // With only one column, a row that equals the name may just be a value.
     if (names.length < 2 || cells.length !== names.length || !names.includes(nameIn(cells[column]))) return false;
     const found = cells.map(nameIn);
     if (found.every((name, i) => name === names[i])) return true;

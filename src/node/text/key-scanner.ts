@@ -33,7 +33,7 @@ export function maxKeysIn(bytes: number): number {
   return Math.max(Math.ceil(bytes / 2), MAX_FRAME_KEYS);
 }
 
-/** Columns for so many keys, which take memory only as far as they are filled. A whole line is its own record. */
+/** Columns for `keys` keys. They take memory only as far as they are filled. A whole line is its own record. */
 export function keyColumns(keys: number, hasRecords: boolean, allocate = allocateBytes): KeyColumns {
   const words = (length = keys): Int32Array => wordsOf(allocate(4 * length));
   const [keyStarts, keyEnds] = [words(), words()];

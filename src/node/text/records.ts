@@ -17,14 +17,14 @@ import { readText } from './text';
 /** Parsing makes strings. With small chunks they are short-lived, which costs the garbage collector little. */
 const PARSED_CHUNK_BYTES = 48 * KIB;
 
-/** What the heap grows by nonetheless. */
+/** How much parsing still makes the heap grow, even with such small chunks. */
 const PARSER_BYTES = 64 * MIB;
 
 function isParsed({ form }: KeyRules): boolean {
   return form !== 'line' && form !== 'field';
 }
 
-/** What is left of a job's working memory beside the reader's. */
+/** What is left of a job's working memory after the reader's share. */
 export function memoryBesideReader(memory: number, rules: KeyRules): number {
   return isParsed(rules) ? Math.max(memory - PARSER_BYTES, Math.floor(memory / 2)) : memory;
 }
