@@ -148,7 +148,7 @@ const onOne =
     bitloom(command, ...one(), ...flags);
 const onTwo = (command: string) => (): Command => bitloom(command, ...two());
 
-const EXACT_CASES: Case[] = [
+const EXACT_CASES: Omit<Case, 'operations'>[] = [
   {
     name: 'dups and count, 10M URLs, a tenth repeated',
     contenders: {
@@ -195,7 +195,7 @@ const EXACT_CASES: Case[] = [
     },
     targets: ['intersect', 'subtract'].map((ours) => ({ ours, peer: 'two sorts and comm', ratio: 4 })),
   },
-].map((each) => ({ ...each, operations: 1, unit: 'ms' } as Case));
+];
 
 export const cases: Case[] = [
   {
@@ -225,7 +225,7 @@ export const cases: Case[] = [
     },
     targets: [{ ours: 'bitloom', peer: PEER, ratio: 5 }],
   },
-  ...EXACT_CASES,
+  ...EXACT_CASES.map((each) => ({ ...each, operations: 1, unit: 'ms' })),
   {
     name: 'count, 2M URLs in records',
     operations: 1,
