@@ -8,7 +8,6 @@ import {
   expectWasm,
   inProject,
   olderTool,
-  PROJECT,
   runNode,
   runWebpack,
   scenarioFrom,
@@ -83,7 +82,8 @@ describe.each([
 describe("Metro 0.70, with React Native's transforms", () => {
   it('bundles and minifies the portable entries', () => {
     const config = {
-      watchFolders: [PROJECT, olderTool('.')],
+      // Metro takes any package.json in these folders for a package, and another test copies ours into the project.
+      watchFolders: [inProject('node_modules'), olderTool('.')],
       cacheStores: [],
       maxWorkers: 1,
       resolver: {
